@@ -28,8 +28,7 @@ pub(super) fn fresh_identity() -> anyhow::Result<(ServerConfig, String)> {
     let key = KeyPair::generate()?;
     let certificate = server.signed_by(&key, &authority)?;
 
-    #[allow(deprecated, reason = "loopback needs no post-quantum key exchange")]
-    let provider = rustls::crypto::ring::default_provider();
+    let provider = rustls::crypto::aws_lc_rs::default_provider();
     let config = ServerConfig::builder_with_provider(Arc::new(provider))
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()

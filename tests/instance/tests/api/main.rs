@@ -1,5 +1,6 @@
 //! The instance as a client sees it, on a clock that the tests move.
 
+mod https;
 mod reads;
 mod troubles;
 

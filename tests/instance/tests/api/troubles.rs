@@ -11,8 +11,9 @@ use crate::{Fixture, START, header, json, row_count};
 fn times_follow_the_users_zone_and_formats() {
     let fixture = Fixture::new();
     let id = fixture.instance.insert("incident", &[]);
-    let matches_at =
-        |offset| row_count(&fixture.list(&format!("query=sys_updated_on={}", stamp(START + offset))));
+    let matches_at = |offset| {
+        row_count(&fixture.list(&format!("query=sys_id={id}^sys_updated_on={}", stamp(START + offset))))
+    };
     fixture.instance.configure(|settings| {
         settings.query_zone = Zone::fixed(3600).changing_at(START - 60, 7200);
         settings.display_zone = Zone::fixed(-7200);
