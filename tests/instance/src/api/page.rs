@@ -10,6 +10,8 @@ use crate::{Breakage, HangUp, Settings};
 const CANCELLED: &str = "Transaction cancelled: maximum execution time exceeded";
 const CANCELLED_DETAIL: &str = "Transaction cancelled: maximum execution time exceeded Check logs for error \
     trace or enable glide.rest.debug property to verify REST request processing";
+/// Bytes that are usually enough, so that a large body is not copied as it grows.
+const ROOM_PER_VALUE: usize = 160;
 
 pub(super) struct Page<'a> {
     pub renderer: Renderer<'a>,
@@ -83,7 +85,7 @@ impl Page<'_> {
 
     /// The body as far as the comma after the first `rows` rows.
     fn begin(&self, rows: usize) -> Vec<u8> {
-        let mut body = Vec::with_capacity(rows * self.renderer.values_per_row() * 64);
+        let mut body = Vec::with_capacity(rows * self.renderer.values_per_row() * ROOM_PER_VALUE);
         body.extend_from_slice(br#"{"result":"#);
         body.extend(self.is_list.then_some(b'['));
         self.renderer.write_rows(&mut body, &self.rows[..rows]);

@@ -69,18 +69,24 @@ impl<'a> Renderer<'a> {
 
     /// Writes each row with a comma after it.
     pub fn write_rows(&self, out: &mut Vec<u8>, rows: &[&'a Row]) {
-        for row in rows {
-            out.push(b'{');
-            if !self.settings.blank_rows.contains(row.sys_id()) {
-                for column in &self.columns {
-                    out.extend_from_slice(column.key.as_bytes());
-                    self.write_field(out, column, row);
-                    out.push(b',');
-                }
-                drop_last_comma(out);
-            }
-            out.extend_from_slice(b"},");
+        // Neighbours in an index are scattered in memory, so waiting for them would take most of the time.
+        for batch in rows.chunks(16) {
+            batch.iter().for_each(|row| row.prefetch());
+            batch.iter().for_each(|row| self.write_row(out, row));
         }
+    }
+
+    fn write_row(&self, out: &mut Vec<u8>, row: &'a Row) {
+        out.push(b'{');
+        if !self.settings.blank_rows.contains(row.sys_id()) {
+            for column in &self.columns {
+                out.extend_from_slice(column.key.as_bytes());
+                self.write_field(out, column, row);
+                out.push(b',');
+            }
+            drop_last_comma(out);
+        }
+        out.extend_from_slice(b"},");
     }
 
     fn write_field(&self, out: &mut Vec<u8>, column: &Column, row: &'a Row) {
@@ -120,7 +126,18 @@ impl<'a> Renderer<'a> {
 }
 
 fn write_text(out: &mut Vec<u8>, text: Option<&str>) {
-    serde_json::to_writer(out, &text).expect("writing to memory cannot fail");
+    // A fold with no early exit is vectorised, and most values need no escaping.
+    let is_plain = |text: &str| {
+        text.bytes().fold(true, |plain, byte| plain & (byte >= b' ') & (byte != b'"') & (byte != b'\\'))
+    };
+    match text {
+        Some(text) if is_plain(text) => {
+            out.push(b'"');
+            out.extend_from_slice(text.as_bytes());
+            out.push(b'"');
+        }
+        _ => serde_json::to_writer(out, &text).expect("writing to memory cannot fail"),
+    }
 }
 
 pub(super) fn drop_last_comma(out: &mut Vec<u8>) {

@@ -65,20 +65,25 @@ impl Index {
         self.rows(order).binary_search_by(|other| order.compare(collation, other, row))
     }
 
-    /// Indexes many rows at once.
+    /// Indexes many rows at once. Their stamps must be well formed or empty.
     pub fn build(rows: Vec<Arc<Row>>, collation: Collation) -> Self {
-        // Sorting small keys does nearly all the work without chasing pointers to rows.
-        let key = |row: &Arc<Row>| (stamp_digits(row.stamp()), collation.prefix_key(row.sys_id()));
+        // Small keys settle nearly every comparison without chasing pointers to rows.
+        let key = |row: &Row| (stamp_digits(row.stamp()), collation.prefix_key(row.sys_id()));
         let mut keyed: Vec<_> = rows.iter().map(|row| (key(row), row)).collect();
         let sorted = Order::BOTH.map(|order| {
-            keyed.sort_unstable_by_key(|&((stamp, id), _)| {
-                (if order == Order::Stamp { stamp } else { 0 }, id)
+            let used = |&(stamp, id): &(u64, u128)| (if order == Order::Stamp { stamp } else { 0 }, id);
+            keyed.sort_unstable_by(|(left_key, left), (right_key, right)| {
+                used(left_key).cmp(&used(right_key)).then_with(|| order.compare(collation, left, right))
             });
-            let mut sorted: Vec<_> = keyed.iter().map(|&(_, row)| row.clone()).collect();
-            sorted.sort_by(|left, right| order.compare(collation, left, right));
-            sorted
+            keyed.iter().map(|&(_, row)| row.clone()).collect()
         });
         Self { sorted, by_exact_id: rows.into_iter().map(Keyed).collect() }
+    }
+
+    pub fn sort(&mut self, collation: Collation) {
+        for order in Order::BOTH {
+            self.sorted[order as usize].sort_by(|left, right| order.compare(collation, left, right));
+        }
     }
 }
 

@@ -73,7 +73,7 @@ impl Store {
     pub fn set_collation(&mut self, collation: Collation) {
         if std::mem::replace(&mut self.collation, collation) != collation {
             for index in &mut self.indexes {
-                *index = Index::build(index.rows(Order::SysId).to_vec(), collation);
+                index.sort(collation);
             }
         }
     }

@@ -27,6 +27,13 @@ impl Row {
         self.get(self.class.stamp_column)
     }
 
+    /// Touches each cache line of the row. Done for several rows together, the misses overlap.
+    pub fn prefetch(&self) {
+        let ends = self.ends.iter().step_by(16).copied();
+        let text = self.text.as_bytes().iter().step_by(64).map(|&byte| u32::from(byte));
+        std::hint::black_box(ends.chain(text).fold(0, |all, part| all ^ part));
+    }
+
     /// What a reference to this row displays.
     pub fn title(&self) -> &str {
         self.get(self.class.title_column)
