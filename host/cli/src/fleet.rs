@@ -1,0 +1,156 @@
+//! Turns the config's sensors into running ones, sharing what they have in common.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fs;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use firn_runtime::store::StoreError;
+use firn_runtime::sync::{OpenError, Settings};
+use firn_runtime::{Store, Syncer};
+use firn_sandbox::http::{Connection, Lanes, Wire};
+use firn_sandbox::{Error, Plugin, Sandbox, Sensor, SystemClock, World};
+
+use crate::config::{Config, CredentialSource, NetworkConfig, SensorConfig, Span, TENANT};
+use crate::exit::{self, Exit, misuse};
+
+/// A sensor that is ready to make requests.
+pub struct Member {
+    pub settings: Settings,
+    pub sensor: Sensor,
+    pub world: World,
+}
+
+pub struct Fleet<'a> {
+    config: &'a Config,
+    sandbox: Sandbox,
+    plugins: HashMap<(&'a str, Option<&'a str>), Plugin>,
+    wires: HashMap<&'a NetworkConfig, Arc<Wire>>,
+    lanes: HashMap<String, Arc<Lanes>>,
+    /// By origin, token URL, account and network.
+    connections: HashMap<(String, Option<String>, CredentialSource, &'a NetworkConfig), Arc<Connection>>,
+    /// The worst that has happened to any sensor. One's failure stops no other.
+    pub exit: Exit,
+}
+
+impl<'a> Fleet<'a> {
+    pub fn new(config: &'a Config) -> Result<Self> {
+        let (plugins, wires, lanes, connections) = Default::default();
+        Ok(Self {
+            config,
+            sandbox: Sandbox::new()?,
+            plugins,
+            wires,
+            lanes,
+            connections,
+            exit: Exit::Complete,
+        })
+    }
+
+    /// Needs no credential and no network.
+    pub async fn configure(&mut self, given: &'a SensorConfig) -> Result<Sensor> {
+        let (sandbox, folder) = (&self.sandbox, &self.config.folder);
+        let (sensor_type, pinned) = (given.sensor_type.as_str(), given.sha256.as_deref());
+        let plugin = shared(&mut self.plugins, (sensor_type, pinned), || {
+            let component = match firn_builtin::sensor(sensor_type) {
+                Some(built_in) => built_in.to_vec(),
+                None => fs::read(folder.join(sensor_type)).map_err(|error| {
+                    misuse(format!("sensor_type: {sensor_type:?} is not \"servicenow\" or the path of a component ({error})"))
+                })?,
+            };
+            let loaded = pinned
+                .map_or_else(|| sandbox.load(&component), |pinned| sandbox.load_pinned(&component, pinned));
+            loaded.map_err(|error| misuse(format!("cannot load {sensor_type}: {error}")))
+        })?;
+        plugin.configure(&given.guest_config(), given.limits()).await.map_err(|error| match error {
+            Error::Config { .. } => misuse(format!("config.{error}")),
+            _ => misuse(error),
+        })
+    }
+
+    /// The chosen sensors that can run. The others' errors are shown.
+    pub async fn connect(&mut self, name: Option<&str>) -> Result<Vec<Member>> {
+        let mut configured = Vec::new();
+        for (name, given) in self.config.select(name)? {
+            let sensor = self.configure(given).await;
+            configured.extend(self.keep(name, sensor).map(|sensor| (settings(name, given), given, sensor)));
+        }
+        // The first sensor on an origin sets its limit for all, so the strictest must come first.
+        configured.sort_by_key(|(settings, ..)| settings.max_in_flight);
+        let mut members = Vec::new();
+        for (settings, given, sensor) in configured {
+            let world = self.world(given, &sensor, settings.max_in_flight);
+            members.extend(self.keep(&settings.name, world).map(|world| Member { settings, sensor, world }));
+        }
+        members.sort_by(|a, b| a.settings.name.cmp(&b.settings.name));
+        Ok(members)
+    }
+
+    /// Like [`connect`](Self::connect), and claims each sensor in the store.
+    pub async fn open(&mut self, name: Option<&str>) -> Result<Vec<Syncer>> {
+        let members = self.connect(name).await?;
+        let Some(store) = (!members.is_empty()).then(|| self.config.open_store()).transpose()? else {
+            return Ok(Vec::new());
+        };
+        let open = |member: Member| self.keep(&member.settings.name.clone(), member.open(&store));
+        Ok(members.into_iter().filter_map(open).collect())
+    }
+
+    fn world(&mut self, given: &'a SensorConfig, sensor: &Sensor, max_in_flight: u32) -> Result<World> {
+        let folder = &self.config.folder;
+        let (origin, source) =
+            (sensor.origin().origin().ascii_serialization(), given.credential_source(folder)?);
+        let wire = shared(&mut self.wires, &given.network, || {
+            Ok(Arc::new(
+                Wire::new(given.network.resolve(folder)?).map_err(|why| misuse(format!("network.{why}")))?,
+            ))
+        })?;
+        let lanes = shared(&mut self.lanes, origin.clone(), || Ok(Arc::new(Lanes::new(max_in_flight))))?;
+        let account = (origin, sensor.token_url().map(ToString::to_string), source.clone(), &given.network);
+        let http = shared(&mut self.connections, account, || {
+            let connection = Connection::new(wire, lanes, source.read()?, sensor.token_url());
+            Ok(Arc::new(connection.reloading(move || source.read().ok())))
+        })?;
+        Ok(World { http, clock: Arc::new(SystemClock) })
+    }
+
+    fn keep<T>(&mut self, name: &str, outcome: Result<T>) -> Option<T> {
+        outcome
+            .context(name.to_owned())
+            .inspect_err(|error| self.exit = self.exit.max(exit::report(error)))
+            .ok()
+    }
+}
+
+impl Member {
+    pub fn open(self, store: &Store) -> Result<Syncer> {
+        Syncer::open(store, self.settings, self.sensor, self.world).map_err(|error| match error {
+            OpenError::Since { .. } => misuse(format!("config.{error}")),
+            OpenError::Store(StoreError::OtherSource { .. }) => misuse(error),
+            _ => error.into(),
+        })
+    }
+}
+
+fn settings(name: &str, given: &SensorConfig) -> Settings {
+    let default = Settings::new(TENANT, name);
+    Settings {
+        max_in_flight: given.max_in_flight.unwrap_or(default.max_in_flight),
+        poll_interval: Span::or(given.poll_interval, default.poll_interval),
+        reconcile_interval: Span::or(given.reconcile_interval, default.reconcile_interval),
+        ..default
+    }
+}
+
+fn shared<K: Eq + Hash, V: Clone>(
+    known: &mut HashMap<K, V>,
+    key: K,
+    make: impl FnOnce() -> Result<V>,
+) -> Result<V> {
+    Ok(match known.entry(key) {
+        Entry::Occupied(entry) => entry.get().clone(),
+        Entry::Vacant(entry) => entry.insert(make()?).clone(),
+    })
+}
