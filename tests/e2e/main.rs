@@ -1,1 +1,12 @@
+//! Tests of the `firn` binary, with the real component, against the stand-in over HTTPS.
 
+mod commands;
+mod config;
+mod graph;
+mod logins;
+mod network;
+mod reconcile;
+mod removals;
+mod site;
+mod syncing;
+mod troubles;

@@ -29,8 +29,8 @@ pub struct Fleet<'a> {
     plugins: HashMap<(&'a str, Option<&'a str>), Plugin>,
     wires: HashMap<&'a NetworkConfig, Arc<Wire>>,
     lanes: HashMap<String, Arc<Lanes>>,
-    /// By origin, token URL, account and network.
-    connections: HashMap<(String, Option<String>, CredentialSource, &'a NetworkConfig), Arc<Connection>>,
+    /// By origin, token URL and account.
+    connections: HashMap<(String, Option<String>, CredentialSource), Arc<Connection>>,
     /// The worst that has happened to any sensor. One's failure stops no other.
     pub exit: Exit,
 }
@@ -108,12 +108,12 @@ impl<'a> Fleet<'a> {
             ))
         })?;
         let lanes = shared(&mut self.lanes, origin.clone(), || Ok(Arc::new(Lanes::new(max_in_flight))))?;
-        let account = (origin, sensor.token_url().map(ToString::to_string), source.clone(), &given.network);
-        let http = shared(&mut self.connections, account, || {
-            let connection = Connection::new(wire, lanes, source.read()?, sensor.token_url());
+        let account = (origin, sensor.token_url().map(ToString::to_string), source.clone());
+        let connection = shared(&mut self.connections, account, || {
+            let connection = Connection::new(wire.clone(), lanes, source.read()?, sensor.token_url());
             Ok(Arc::new(connection.reloading(move || source.read().ok())))
         })?;
-        Ok(World { http, clock: Arc::new(SystemClock) })
+        Ok(World { http: Arc::new(connection.through(wire)), clock: Arc::new(SystemClock) })
     }
 
     fn keep<T>(&mut self, name: &str, outcome: Result<T>) -> Option<T> {

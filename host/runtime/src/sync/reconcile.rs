@@ -28,6 +28,7 @@ impl Pass {
             })?;
         }
         self.catch_up(Vec::new()).await?;
+        self.retry_set_aside().await?;
 
         let confirmed = matches!(goal, Goal::Reconcile { confirmed: true });
         for stream in streams.into_iter().filter(|stream| self.is_working(Some(*stream))) {

@@ -4,7 +4,7 @@
 mod tests;
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
@@ -20,6 +20,7 @@ const BACKOFF_SECONDS: [u64; 3] = [1, 2, 4];
 const LONGEST_WAIT_IN_A_CALL: Duration = Duration::from_secs(30);
 /// A few failed logins lock an account, so a refused credential rests this long unless it changes.
 const REST_AFTER_REFUSAL: Duration = Duration::from_secs(3600);
+const MOST_TOKENS_FOR_A_REQUEST: usize = 3;
 
 type Reload = Box<dyn Fn() -> Option<Credential> + Send + Sync>;
 
@@ -27,9 +28,13 @@ type Reload = Box<dyn Fn() -> Option<Credential> + Send + Sync>;
 /// one failed login between them.
 pub struct Connection {
     wire: Arc<dyn Transport>,
+    account: Arc<Account>,
+}
+
+struct Account {
     lanes: Arc<Lanes>,
     token_url: Option<Url>,
-    reload: Option<Reload>,
+    reload: OnceLock<Reload>,
     /// Held across a request for as long as the credential is unproven.
     login: tokio::sync::Mutex<Login>,
     proven: AtomicBool,
@@ -45,30 +50,31 @@ impl Connection {
         credential: Credential,
         token_url: Option<&Url>,
     ) -> Self {
-        Self {
-            wire,
-            lanes,
-            token_url: token_url.cloned(),
-            reload: None,
-            login: Login::new(credential).into(),
-            proven: AtomicBool::new(false),
-            refusal: Mutex::default(),
-            rate: Mutex::default(),
-        }
+        let (reload, proven, refusal, rate) = Default::default();
+        let (token_url, login) = (token_url.cloned(), Login::new(credential).into());
+        Self { wire, account: Arc::new(Account { lanes, token_url, reload, login, proven, refusal, rate }) }
     }
 
     /// Reads the credential again at the start of each poll, so that it can be rotated. `None` keeps the
     /// current one.
     pub fn reloading(self, reload: impl Fn() -> Option<Credential> + Send + Sync + 'static) -> Self {
-        Self { reload: Some(Box::new(reload)), ..self }
+        self.account.reload.get_or_init(|| Box::new(reload));
+        self
     }
 
-    async fn send_logged_in(&self, request: Request) -> Result<Response, Failure> {
+    /// The same account, reached another way.
+    pub fn through(&self, wire: Arc<dyn Transport>) -> Self {
+        Self { wire, account: self.account.clone() }
+    }
+}
+
+impl Account {
+    async fn send(&self, wire: &dyn Transport, request: Request) -> Result<Response, Failure> {
         let mut refused_token: Option<Proof> = None;
-        loop {
+        for _ in 0..MOST_TOKENS_FOR_A_REQUEST {
             let mut login = self.login.lock().await;
             let alone = !self.proven.load(Ordering::Acquire);
-            let rotated = self.reload.as_ref().filter(|_| alone).and_then(|reload| reload());
+            let rotated = self.reload.get().filter(|_| alone).and_then(|reload| reload());
             if let Some(credential) = rotated.filter(|credential| *credential != login.credential) {
                 *login = Login::new(credential);
                 *lock(&self.refusal) = None;
@@ -78,24 +84,31 @@ impl Connection {
             }
             if let Some(minting) = login.token_request(self.token_url.as_ref())? {
                 let response =
-                    self.exchange(&minting, &Proof { header: None, ..login.proof() }, false).await?;
+                    self.exchange(wire, &minting, &Proof { header: None, ..login.proof() }, false).await?;
                 login.accept_token(&response).map_err(|failure| self.remember(failure))?;
             }
 
             let proof = login.proof();
             let _others_wait = alone.then_some(login);
-            let may_renew = proof.is_token && refused_token.is_none();
-            let response = self.exchange(&request, &proof, !may_renew).await?;
+            let may_renew = proof.renew_at.is_some() && refused_token.is_none();
+            let response = self.exchange(wire, &request, &proof, !may_renew).await?;
             if response.status != 401 {
                 self.proven.fetch_or(response.status < 500, Ordering::AcqRel);
                 return Ok(response);
             }
             refused_token = Some(proof);
         }
+        Err(Failure::NotSent("each token expires before it can be used; give tokens a longer life".into()))
     }
 
     /// One request, with its retries. With `final_401`, that status stops every later request too.
-    async fn exchange(&self, request: &Request, proof: &Proof, final_401: bool) -> Result<Response, Failure> {
+    async fn exchange(
+        &self,
+        wire: &dyn Transport,
+        request: &Request,
+        proof: &Proof,
+        final_401: bool,
+    ) -> Result<Response, Failure> {
         let mut backoffs = BACKOFF_SECONDS.map(Duration::from_secs).into_iter();
         loop {
             let lane = self.lanes.enter().await;
@@ -116,10 +129,13 @@ impl Connection {
 
             let mut request = request.clone();
             request.headers.extend(proof.header.clone().map(|value| ("authorization".into(), value)));
-            let mut response = self.wire.send(request).await?;
+            let mut response = wire.send(request).await?;
             lock(&self.rate).observe(&response);
             match response.status {
-                401 if final_401 => return Err(self.remember(refused(&response, proof))),
+                // A token can grow old while its request waits for a turn.
+                401 if final_401 && proof.renew_at.is_none_or(|at| Instant::now() < at) => {
+                    return Err(self.remember(refused(&response, proof)));
+                }
                 429 => lane.overloaded(),
                 503 => {}
                 _ => lane.succeeded(),
@@ -160,16 +176,16 @@ impl Connection {
 
 impl Transport for Connection {
     fn send(&self, request: Request) -> Pending<'_, Result<Response, Failure>> {
-        Box::pin(self.send_logged_in(request))
+        Box::pin(self.account.send(&*self.wire, request))
     }
 
     fn begin_poll(&self) {
-        self.proven.store(false, Ordering::Release);
-        lock(&self.rate).begin_poll();
+        self.account.proven.store(false, Ordering::Release);
+        lock(&self.account.rate).begin_poll();
     }
 
     fn rest(&self) -> Duration {
-        lock(&self.rate).rest()
+        lock(&self.account.rate).rest()
     }
 }
 
@@ -186,7 +202,7 @@ fn pause(wait: Duration, why: &str) -> Failure {
 fn refused(response: &Response, proof: &Proof) -> Failure {
     let remedy = if proof.header.is_none() {
         "give the sensor a credential"
-    } else if proof.is_token {
+    } else if proof.renew_at.is_some() {
         "a fresh token was refused; check that the OAuth client's user is active"
     } else if response.headers.iter().any(|(name, _)| name.starts_with("x-mfa")) {
         "the account needs a second factor; use one that is exempt, or OAuth"

@@ -30,7 +30,8 @@ struct Token {
 pub struct Proof {
     pub header: Option<String>,
     pub secrets: Vec<String>,
-    pub is_token: bool,
+    /// Present for a token.
+    pub renew_at: Option<Instant>,
 }
 
 impl Login {
@@ -99,13 +100,13 @@ impl Login {
                 Proof {
                     header: Some(format!("Basic {token}")),
                     secrets: vec![token, password.clone()],
-                    is_token: false,
+                    renew_at: None,
                 }
             }
             (Secret::OAuthClient { secret, .. }, token) => Proof {
                 header: token.as_ref().map(|token| format!("Bearer {}", token.value)),
                 secrets: token.iter().map(|token| token.value.clone()).chain([secret.clone()]).collect(),
-                is_token: true,
+                renew_at: token.as_ref().map(|token| token.renew_at),
             },
         }
     }
