@@ -1,10 +1,10 @@
 //! An event's body. All free text is scrubbed and capped on its way into the JSON.
 
+mod json;
+
 use std::borrow::Cow;
 
-use serde::{Serialize, Serializer};
-
-use crate::text;
+use crate::{Event, Op, Version};
 
 /// Text that came from the source.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -16,17 +16,10 @@ impl<'a, T: Into<Cow<'a, str>>> From<T> for Text<'a> {
     }
 }
 
-impl Serialize for Text<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&text::clean(&self.0))
-    }
-}
-
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Body<'a> {
     pub signal: &'a str,
     /// RFC 3339. Without one, the host puts the time of reading.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub occurred_at: Option<String>,
     pub title: Text<'a>,
     pub content: Text<'a>,
@@ -36,27 +29,26 @@ pub struct Body<'a> {
     pub edges: Vec<Edge>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Entity<'a> {
     pub id: String,
     pub r#type: &'a str,
     pub name: Text<'a>,
-    #[serde(serialize_with = "as_map")]
     pub properties: Vec<(&'a str, Property<'a>)>,
 }
 
-#[derive(Debug, Serialize)]
-#[serde(untagged)]
+#[derive(Debug)]
 pub enum Property<'a> {
     Text(Text<'a>),
     Flag(bool),
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+/// Made by [`Body::link`].
+#[derive(Debug)]
 pub struct Edge {
-    pub from: String,
-    pub r#type: &'static str,
-    pub to: String,
+    link: Link,
+    /// An index into the related entities.
+    other: usize,
 }
 
 /// Which way an edge runs, seen from the event's own entity.
@@ -81,26 +73,24 @@ impl<'a> Entity<'a> {
 }
 
 impl<'a> Body<'a> {
+    /// A body that holds its entity and nothing else yet.
+    pub fn new(signal: &'a str, entity: Entity<'a>) -> Self {
+        let (occurred_at, content, url, related, edges) = Default::default();
+        Self { signal, occurred_at, title: entity.name.clone(), content, url, entity, related, edges }
+    }
+
     /// Adds an edge, and lists its other end once however many edges lead there.
     pub fn link(&mut self, link: Link, other: Entity<'a>) {
-        let (own, others) = (self.entity.id.clone(), other.id.clone());
-        self.edges.push(match link {
-            Link::Inward(r#type) => Edge { from: others, r#type, to: own },
-            Link::Outward(r#type) => Edge { from: own, r#type, to: others },
-        });
-        if self.related.iter().all(|listed| listed.id != other.id) {
+        let listed = self.related.iter().position(|listed| listed.id == other.id);
+        self.edges.push(Edge { link, other: listed.unwrap_or(self.related.len()) });
+        if listed.is_none() {
             self.related.push(other);
         }
     }
-
-    pub fn to_json(&self) -> Vec<u8> {
-        let mut json = Vec::with_capacity(self.content.0.len().min(text::MAX_BYTES) + 1792);
-        serde_json::to_writer(&mut json, self).expect("a body is plain data");
-        json.shrink_to_fit();
-        json
-    }
 }
 
-fn as_map<S: Serializer>(properties: &[(&str, Property)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(properties.iter().map(|(name, value)| (name, value)))
+impl Event {
+    pub fn new(key: String, version: Version, op: Op, body: &Body) -> Self {
+        Self { key, version, op, expires_at: None, readers: None, body: body.to_json() }
+    }
 }

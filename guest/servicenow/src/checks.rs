@@ -27,9 +27,9 @@ pub fn run(host: &dyn Host, config: &Config) -> Result<Vec<Check>, Error> {
     let survey = survey::take(&client, Survey::default())?;
     let mut checks = Vec::new();
     for kind in config.kinds() {
-        checks.push(check_kind(&survey.reader(&client, &kind.table), kind)?);
+        checks.push(check_kind(&survey.reader(&client, &kind.table, 1), kind)?);
     }
-    checks.push(check_delete_log(&survey.reader(&client, &DELETE_LOG))?);
+    checks.push(check_delete_log(&survey.reader(&client, &DELETE_LOG, 1))?);
     checks.push(describe_time(&survey));
     Ok(checks)
 }

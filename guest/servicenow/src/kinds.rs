@@ -20,8 +20,6 @@ pub struct Kind {
     pub name: &'static str,
     pub signal: &'static str,
     pub table: Table,
-    /// Rows in a first page, before their size is known.
-    pub first_page: u32,
     pub mapping: Mapping,
 }
 
@@ -32,15 +30,12 @@ const fn kind(
     role: &'static str,
     mapping: Mapping,
 ) -> Kind {
-    Kind { name, signal, table: Table { name: table, stamp: UPDATED, role }, first_page: 1000, mapping }
+    Kind { name, signal, table: Table { name: table, stamp: UPDATED, role }, mapping }
 }
 
 pub static KINDS: [Kind; 6] = [
     kind("users", "sys_user", "user", "itil", Mapping::Person),
-    Kind {
-        first_page: 250,
-        ..kind("knowledge", "kb_knowledge", "kb_article", "knowledge", Mapping::Article)
-    },
+    kind("knowledge", "kb_knowledge", "kb_article", "knowledge", Mapping::Article),
     kind("incidents", "incident", "incident", "itil", Mapping::Ticket(&mapping::ticket::INCIDENT)),
     kind("problems", "problem", "problem", "itil", Mapping::Ticket(&mapping::ticket::PROBLEM)),
     kind("changes", "change_request", "change_request", "itil", Mapping::Ticket(&mapping::ticket::CHANGE)),

@@ -22,8 +22,8 @@ const DEFAULT_HOLD_BACK: i64 = 60;
 pub struct Config {
     /// The instance's root, with any context path and no trailing slash.
     pub instance_url: String,
-    /// The host, with its port unless that is 443.
-    pub authority: String,
+    /// What every entity id starts with. It holds the host, with its port unless that is 443.
+    pub id_prefix: String,
     kinds: Vec<String>,
     /// In seconds.
     pub hold_back: i64,
@@ -54,7 +54,7 @@ pub fn validate(json: &str) -> Result<Config, Error> {
     }
     Ok(Config {
         instance_url: root.url,
-        authority: root.authority,
+        id_prefix: format!("servicenow:{}:", root.authority),
         kinds,
         hold_back: field(&given, "hold_back", hold_back)?,
         page_size: field(&given, "page_size", page_size)?,

@@ -8,7 +8,7 @@ pub mod ticket;
 
 use std::borrow::Cow;
 
-use firn_kit::event::{Body, Entity, Text};
+use firn_kit::event::{Body, Entity};
 use firn_kit::{Event, Key, Op, Version};
 
 use crate::config::Config;
@@ -16,6 +16,8 @@ use crate::kinds::{CHANGES, ID, KINDS, Kind, UPDATED};
 use crate::stamp;
 use crate::table_api::encode;
 use crate::table_api::row::Row;
+
+const USUAL_PROPERTIES: usize = 10;
 
 pub enum Mapping {
     Person,
@@ -62,8 +64,7 @@ pub fn event(config: &Config, kind: &'static Kind, row: &Row) -> Result<Event, S
         Mapping::Article => article::body(&source),
         Mapping::Ticket(ticket) => ticket.body(&source),
     };
-    let body = body.to_json();
-    Ok(Event { key: id.into_owned(), version: version(row), op, expires_at, readers: None, body })
+    Ok(Event { expires_at, ..Event::new(id.to_string(), version(row), op, &body) })
 }
 
 /// Refuses a row that was recorded from another table, or without its raw values.
@@ -114,22 +115,18 @@ struct Source<'a> {
 impl<'a> Source<'a> {
     fn entity(&self, table: &str, id: &str, r#type: &'a str, name: Cow<'a, str>) -> Entity<'a> {
         let name = if name.is_empty() { id.to_owned().into() } else { name };
-        Entity::new(["servicenow:", &self.config.authority, ":", table, ":", id].concat(), r#type, name)
+        Entity::new([&self.config.id_prefix, table, ":", id].concat(), r#type, name)
     }
 
     /// A body that holds the row's own entity and nothing else yet.
     fn body(&self, r#type: &'a str, name: Cow<'a, str>) -> Body<'a> {
         let table = self.kind.table.name;
-        let entity = self.entity(table, self.id, r#type, name);
+        let mut entity = self.entity(table, self.id, r#type, name);
+        entity.properties.reserve(USUAL_PROPERTIES);
         Body {
-            signal: self.kind.signal,
             occurred_at: stamp::to_rfc3339(&self.row.value(UPDATED)),
-            title: entity.name.clone(),
-            content: Text::default(),
             url: [&self.config.instance_url, "/", table, ".do?sys_id=", &encode(self.id)].concat(),
-            entity,
-            related: Vec::new(),
-            edges: Vec::new(),
+            ..Body::new(self.kind.signal, entity)
         }
     }
 

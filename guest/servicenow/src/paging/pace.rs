@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A response of this size keeps every lane and the guests within the host's memory goal.
-const TARGET_BYTES: u64 = 8 << 20;
+/// The size to aim for in one response, and in one for each lane. A host may hold twice that.
+const TARGET_BYTES: u64 = 9 << 20;
+const TARGET_BYTES_IN_FLIGHT: u64 = 8 * TARGET_BYTES;
 /// Well clear of the instance's cancellation at 60 s.
-const TARGET_MS: u64 = 10_000;
+const TARGET_MS: u64 = 20_000;
 /// Below this many rows, a slow page is the instance's fault and a smaller one will not help.
 const LEAST_FOR_TIME: u64 = 100;
 
@@ -15,6 +16,7 @@ pub struct Sizes {
     pub most: u32,
     /// The operator chose the size, so only a broken page changes it.
     pub pinned: bool,
+    pub lanes: u32,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -42,18 +44,28 @@ impl Pace {
     pub fn passed(&mut self, sizes: Sizes, rows: u32, bytes: usize, elapsed_ms: u32) {
         let limit = self.limit(sizes);
         let growth = match self.suspects {
-            0 => 8,
+            0 => 20,
             suspects if suspects <= limit => 2,
             _ => 1,
         };
         self.suspects = self.suspects.saturating_sub(limit);
         let mut next = u64::from(limit) * growth;
         if !sizes.pinned {
-            let by_size = TARGET_BYTES * u64::from(rows.max(1)) / (bytes as u64).max(1);
+            let target_bytes = TARGET_BYTES.min(TARGET_BYTES_IN_FLIGHT / u64::from(sizes.lanes.max(1)));
+            let by_size = target_bytes * u64::from(rows.max(1)) / (bytes as u64).max(1);
             let by_time = TARGET_MS * u64::from(limit) / u64::from(elapsed_ms).max(1);
             next = next.min(by_size).min(by_time.max(LEAST_FOR_TIME));
         }
         self.limit = Some(next.clamp(1, sizes.most.into()) as u32);
+    }
+
+    /// Evens out the pages that are left, so that none is larger than it needs to be.
+    pub fn spread(&mut self, sizes: Sizes, rows_left: f64) {
+        // A little over, since running short costs a whole round trip.
+        let (limit, rows) = (f64::from(self.limit(sizes)), rows_left * 1.05);
+        if !sizes.pinned && !self.is_narrowing() && rows > limit {
+            self.limit = Some((rows / (rows / limit).ceil()).ceil() as u32);
+        }
     }
 
     pub fn found_the_bad_row(&mut self) {
@@ -67,7 +79,7 @@ mod tests {
 
     use super::*;
 
-    const SIZES: Sizes = Sizes { first: 1000, most: 10_000, pinned: false };
+    const SIZES: Sizes = Sizes { first: 1000, most: 10_000, pinned: false, lanes: 4 };
 
     #[wasm_bindgen_test(unsupported = test)]
     fn pages_fit_the_size_and_time_targets() {
@@ -76,9 +88,9 @@ mod tests {
             pace.passed(SIZES, 1000, bytes, elapsed_ms);
             pace.limit(SIZES)
         };
-        assert_eq!(next(1000, 1), 8000);
-        assert_eq!(next(4 << 20, 1), 2000);
-        assert_eq!(next(1000, 40_000), 250);
+        assert_eq!(next(1000, 1), 10_000);
+        assert_eq!(next(9 << 19, 1), 2000);
+        assert_eq!(next(1000, 40_000), 500);
     }
 
     #[wasm_bindgen_test(unsupported = test)]

@@ -15,6 +15,9 @@ use crate::{mapping, stamp};
 /// A stamp further ahead of the instance's clock than this is wrong, rather than young.
 pub const CLOCK_TOLERANCE: i64 = 5;
 
+/// Whole rows in a first page, before their size is known.
+const FIRST_PAGE: u32 = 250;
+
 /// What to make of each row.
 #[derive(Clone, Copy)]
 pub enum Harvest {
@@ -32,14 +35,6 @@ impl Harvest {
             Self::Keys(kind) => mapping::key_fields(kind),
             Self::Notices => vec![ID, table.stamp, "tablename", "documentkey"],
             Self::Places => vec![ID, table.stamp],
-        }
-    }
-
-    pub fn sizes(self, config: &Config) -> Sizes {
-        match (config.page_size, self) {
-            (Some(rows), _) => Sizes { first: rows, most: rows, pinned: true },
-            (None, Self::Events(kind)) => Sizes { first: kind.first_page, most: MAX_LIMIT, pinned: false },
-            (None, _) => Sizes { first: MAX_LIMIT / 2, most: MAX_LIMIT, pinned: false },
         }
     }
 
@@ -78,6 +73,8 @@ pub struct Reader<'a> {
     pub zone: Zone,
     /// Whether an uncounted request still says how many rows it scanned.
     pub reports_scanned: bool,
+    /// How many requests the host allows at once.
+    pub lanes: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -120,6 +117,17 @@ pub struct Reading {
 }
 
 impl Reader<'_> {
+    pub fn sizes(&self, harvest: Harvest) -> Sizes {
+        let first = if let Harvest::Events(_) = harvest { FIRST_PAGE } else { MAX_LIMIT / 2 };
+        let pin = self.client.config.page_size;
+        Sizes {
+            first: pin.unwrap_or(first),
+            most: pin.unwrap_or(MAX_LIMIT),
+            pinned: pin.is_some(),
+            lanes: self.lanes,
+        }
+    }
+
     pub fn read(&self, bounds: &Bounds, harvest: Harvest, window: Window) -> Result<Reading, Trouble> {
         let Window { limit, offset, counted } = window;
         let (filter, fields) = (bounds.query(self.table, self.zone), harvest.fields(self.table));

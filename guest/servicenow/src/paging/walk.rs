@@ -54,7 +54,7 @@ impl Walk {
         if let Some(run) = self.hidden_run {
             return self.search(reader, run);
         }
-        let limit = self.pace.limit(harvest.sizes(reader.client.config));
+        let limit = self.pace.limit(reader.sizes(harvest));
         let window = Window { limit, offset: 0, counted: self.wants_count };
         let read = || reader.read(&self.bounds, harvest, window);
         let mut outcome = match setback {
@@ -78,7 +78,7 @@ impl Walk {
     }
 
     fn advance(&mut self, reader: &Reader, harvest: Harvest, reading: Reading) -> Result<Step, Error> {
-        let sizes = harvest.sizes(reader.client.config);
+        let sizes = reader.sizes(harvest);
         let limit = self.pace.limit(sizes);
         if reading.beyond == Beyond::Nothing {
             return Ok(Step { reading, end: true });

@@ -101,7 +101,7 @@ impl Visitor<'_> for Unescaped {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(String::from_utf8_lossy(bytes).into_owned())
+        Ok(bstr::ByteSlice::to_str_lossy(bytes).into_owned())
     }
 }
 

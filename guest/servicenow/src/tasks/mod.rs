@@ -25,7 +25,7 @@ pub fn run(host: &dyn Host, config: &Config, poll: &Poll) -> Result<Page, Error>
         return read_delete_log(&client, &survey, poll);
     }
     let kind = kinds::find(&poll.stream).map_err(|message| Error::bad_field("stream", message))?;
-    let reader = survey.reader(&client, &kind.table);
+    let reader = survey.reader(&client, &kind.table, poll.lanes);
     match &poll.task {
         Task::Follow | Task::Survey => live::follow(&reader, Harvest::Events(kind), poll),
         Task::LookBack(span) => live::look_back(&reader, Harvest::Keys(kind), &survey, *span, poll),
@@ -36,7 +36,7 @@ pub fn run(host: &dyn Host, config: &Config, poll: &Poll) -> Result<Page, Error>
 }
 
 fn read_delete_log(client: &Client, survey: &Survey, poll: &Poll) -> Result<Page, Error> {
-    let reader = survey.reader(client, &DELETE_LOG);
+    let reader = survey.reader(client, &DELETE_LOG, poll.lanes);
     let page = match poll.task {
         Task::LookBack(span) => live::look_back(&reader, Harvest::Notices, survey, span, poll),
         _ => live::follow(&reader, Harvest::Notices, poll),

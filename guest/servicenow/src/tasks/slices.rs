@@ -5,7 +5,7 @@ use firn_kit::{Error, Page, Poll, Slice, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::paging::bounds::{Bounds, Order};
-use crate::paging::pace::Pace;
+use crate::paging::pace::{Pace, Sizes};
 use crate::paging::reader::{Beyond, Harvest, Reader, Reading, Window};
 use crate::paging::split;
 use crate::paging::walk::{Step, Walk};
@@ -16,7 +16,7 @@ const SAMPLE_ROWS: u32 = 500;
 const NARROW_SHARE: f64 = 0.1;
 /// A part with fewer rows costs more in round trips than it saves.
 const LEAST_PART: u32 = 500;
-/// A part cut from a running slice holds at most this many pages, in case its ids are bunched.
+/// Where ids are bunched and estimates are wild, a new part holds about this many pages.
 const MOST_PAGES_IN_PART: u32 = 4;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,22 +40,23 @@ impl Part {
         Slice { cursor: part.to_cursor(), rows: part.rows_left(now).and_then(split::plausible) }
     }
 
-    fn cut(&mut self, parts: u32, widest: f64, now: i64) -> Vec<Slice> {
-        split::cut(&mut self.walk.bounds, parts, widest, now)
-            .into_iter()
-            .map(|rest| self.sibling(rest, now))
-            .collect()
-    }
-
     /// Gives idle lanes a share, so that no slice is left to finish alone.
-    fn share(&mut self, idle_lanes: u32, limit: u32, now: i64) -> Vec<Slice> {
+    fn share(&mut self, idle_lanes: u32, sizes: Sizes, now: i64) -> Vec<Slice> {
         let (Some(density), Some(rows)) = (self.density, self.rows_left(now)) else { return Vec::new() };
         if self.walk.pace.is_narrowing() {
             return Vec::new();
         }
-        let least = (limit / 6).max(limit.min(LEAST_PART));
-        let parts = ((rows / f64::from(least)) as u32).min(idle_lanes + 1);
-        self.cut(parts, f64::from(MOST_PAGES_IN_PART * limit) / density, now)
+        let limit = self.walk.pace.limit(sizes);
+        let least = (limit / 6).max(if sizes.pinned { limit } else { LEAST_PART });
+        // A second slice for each lane keeps it busy while the first one's page is mapped and stored.
+        let doubled = idle_lanes + 1 + sizes.lanes;
+        let is_worth_doubling = idle_lanes > 0 && rows >= f64::from(doubled * limit);
+        let parts =
+            if is_worth_doubling { doubled } else { ((rows / f64::from(least)) as u32).min(idle_lanes + 1) };
+        let widest =
+            split::plausible(rows).map_or(f64::from(MOST_PAGES_IN_PART * limit) / density, |_| f64::MAX);
+        let others = split::cut(&mut self.walk.bounds, parts, widest, now);
+        others.into_iter().map(|bounds| self.sibling(bounds, now)).collect()
     }
 
     /// Learns how thickly the rows lie. A page within one second shows a tie, which only ids can divide.
@@ -70,66 +71,56 @@ impl Part {
 }
 
 pub fn read(reader: &Reader, harvest: Harvest, span: Span, poll: &Poll) -> Result<Page, Error> {
-    let (host, sizes) = (reader.client.host, harvest.sizes(reader.client.config));
-    let now = reader.client.now();
-    let (part, page) = match Part::from_cursor(host.cursor())? {
-        None => plan(reader, span, poll.lanes, sizes.first)?,
-        Some(mut part) => {
-            if reader.zone.slack() > 0 && part.walk.bounds.order == Order::Time {
-                part.walk.bounds.allow_for(reader.zone);
-                part = Part { walk: Walk::new(part.walk.bounds, part.walk.pace), density: None };
-            }
-            let slices = part.share(poll.idle_lanes, part.walk.pace.limit(sizes), now);
-            if !slices.is_empty() {
-                (part, Page { slices, ..Page::default() })
-            } else {
-                let Step { mut reading, end } = part.walk.step(reader, harvest, poll.setback)?;
-                if end {
-                    return Ok(reading.page);
-                }
-                let later = part.learn(&reading, now);
-                reading.page.slices.extend(later);
-                (part, reading.page)
-            }
-        }
+    let (host, sizes, now) = (reader.client.host, reader.sizes(harvest), reader.client.now());
+    let (mut part, is_first) = match Part::from_cursor(host.cursor())? {
+        Some(part) => (part, false),
+        None => (plan(reader, span)?, true),
     };
+    if reader.zone.slack() > 0 && part.walk.bounds.order == Order::Time {
+        part.walk.bounds.allow_for(reader.zone);
+        part = Part { walk: Walk::new(part.walk.bounds, part.walk.pace), density: None };
+    }
+
+    let mut page = Page { slices: part.share(poll.idle_lanes, sizes, now), ..Page::default() };
+    if page.slices.is_empty() {
+        part.walk.pace.spread(sizes, part.rows_left(now).unwrap_or(0.0));
+        let Step { mut reading, end } = part.walk.step(reader, harvest, poll.setback)?;
+        if is_first && reading.matched && reading.rows == 0 {
+            let (table, role) = (reader.table.name, reader.table.role);
+            let warning = format!(
+                "the first rows of the {table} table are all hidden; the account may lack the {role} role"
+            );
+            reading.page.warnings.push(warning);
+        }
+        if end {
+            return Ok(reading.page);
+        }
+        let later = part.learn(&reading, now);
+        page = Page { slices: later.into_iter().collect(), ..reading.page };
+    }
     host.set_cursor(&part.to_cursor());
     Ok(Page { more: true, rows_left: part.rows_left(now).and_then(split::plausible), ..page })
 }
 
-/// Chooses an order and makes the first cuts. The rows with the lowest ids are a fair sample of a table,
-/// and cost the instance no count.
-fn plan(reader: &Reader, span: Span, lanes: u32, first_page: u32) -> Result<(Part, Page), Error> {
+/// Chooses an order. The rows with the lowest ids are a fair sample of a table, and cost it no count.
+fn plan(reader: &Reader, span: Span) -> Result<Part, Error> {
+    let part = |order, density| Part {
+        walk: Walk::new(Bounds::new(order, span.since.map(|at| at - 1), span.until), Pace::default()),
+        density,
+    };
+    let Some(since) = span.since else { return Ok(part(Order::Id, None)) };
     let window = Window { limit: SAMPLE_ROWS, offset: 0, counted: false };
     let sample = match reader.read(&Bounds::new(Order::Id, None, None), Harvest::Places, window) {
         Err(Trouble::Broken(_)) => Reading::default(),
         outcome => outcome?,
     };
-    let within =
-        |at: i64| span.since.is_none_or(|since| at >= since) && span.until.is_none_or(|until| at <= until);
-    let in_span = sample.page.keys.iter().filter(|key| within(key.version.changed_at)).count();
+    let within = since..=span.until.unwrap_or(i64::MAX);
+    let in_span = sample.page.keys.iter().filter(|key| within.contains(&key.version.changed_at)).count();
     let share = in_span as f64 / f64::from(sample.rows.max(1));
-
-    let is_small = sample.beyond == Beyond::Nothing;
-    let narrow = span.since.is_some() && share < NARROW_SHARE && !is_small;
-    let mut bounds =
-        Bounds::new(if narrow { Order::Time } else { Order::Id }, span.since.map(|at| at - 1), span.until);
-    bounds.allow_for(reader.zone);
-    let density = match (&sample.first, &sample.last, bounds.order) {
-        (Some(first), Some(last), Order::Id) => split::density(Order::Id, first, last, sample.rows),
-        _ => None,
-    };
-    let density = density.map(|whole_table| whole_table * share);
-    let mut part = Part { walk: Walk::new(bounds, Pace::default()), density };
-
-    let now = reader.client.now();
-    let parts = (part.rows_left(now).unwrap_or(0.0) / f64::from(first_page)) as u32;
-    let mut page = Page { slices: part.cut(parts.min(lanes), f64::MAX, now), ..Page::default() };
-    if sample.matched && sample.page.keys.is_empty() && (is_small || sample.rows == 0) {
-        let (table, role) = (reader.table.name, reader.table.role);
-        page.warnings.push(format!(
-            "the first rows of the {table} table are all hidden; the account may lack the {role} role"
-        ));
+    if share < NARROW_SHARE && sample.beyond != Beyond::Nothing {
+        return Ok(part(Order::Time, None));
     }
-    Ok((part, page))
+    let ends = sample.first.zip(sample.last).filter(|_| sample.beyond != Beyond::Nothing);
+    let density = ends.and_then(|(first, last)| split::density(Order::Id, &first, &last, sample.rows));
+    Ok(part(Order::Id, density.map(|whole_table| whole_table * share)))
 }

@@ -37,8 +37,8 @@ struct Witness {
 }
 
 impl Survey {
-    pub fn reader<'a>(&self, client: &'a Client, table: &'static Table) -> Reader<'a> {
-        Reader { client, table, zone: self.zone, reports_scanned: self.reports_scanned }
+    pub fn reader<'a>(&self, client: &'a Client, table: &'static Table, lanes: u32) -> Reader<'a> {
+        Reader { client, table, zone: self.zone, reports_scanned: self.reports_scanned, lanes }
     }
 }
 

@@ -175,6 +175,10 @@ impl Commit<'_> {
 
     fn apply(&mut self, parsed: &Parsed) -> Result<()> {
         let event = parsed.event;
+        if !self.stream.abilities.contains(Abilities::FETCH) {
+            // Such a stream's row that was set aside can only come again by itself.
+            doubts::settle(self.db, self.stream, &event.key, self.began)?;
+        }
         let held = self.entities.held(&event.key)?;
         let seen = Sighting {
             op: if event.expires_at.is_some_and(|at| at <= self.now) { Op::Delete } else { event.op },

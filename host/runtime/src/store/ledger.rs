@@ -87,6 +87,11 @@ fn lock(folder: &Path, sensor: i64) -> Result<File> {
 }
 
 impl Ledger {
+    /// Waits until no other page is being committed to the store.
+    pub async fn turn(&self) -> impl Sized {
+        self.store.turn.lock().await
+    }
+
     pub fn has_started(&self, stream: &Stream) -> Result<bool> {
         self.store.read(|db| db.value("SELECT cursor IS NOT NULL FROM streams WHERE id = ?", [stream.id]))
     }

@@ -71,6 +71,8 @@ fn remedy(error: &rusqlite::Error) -> &'static str {
 #[derive(Clone)]
 pub struct Store {
     connection: Arc<Mutex<Connection>>,
+    /// Tasks queue here to commit, so that waiting takes no thread each.
+    turn: Arc<tokio::sync::Mutex<()>>,
     /// The folder of lock files. A store in memory needs none.
     locks: Option<PathBuf>,
 }
@@ -108,7 +110,7 @@ impl Store {
             transaction.commit()?;
         }
         enter_wal_mode(&connection)?;
-        Ok(Self { connection: Arc::new(Mutex::new(connection)), locks })
+        Ok(Self { connection: Arc::new(Mutex::new(connection)), turn: Arc::default(), locks })
     }
 
     /// Reads from one snapshot.

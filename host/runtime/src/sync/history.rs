@@ -45,7 +45,8 @@ impl Pass {
         let mut rows_left: HashMap<_, _> = waiting.iter().map(|slice| (slice.id, slice.rows_left)).collect();
         let mut running = JoinSet::new();
         loop {
-            while let Some(slice) = waiting.pop_front_if(|_| running.len() < lanes) {
+            // Those beyond the lanes wait for a turn, and take it while others' pages are mapped and stored.
+            while let Some(slice) = waiting.pop_front_if(|_| running.len() < 2 * lanes) {
                 let (pass, idle_lanes) = (self.clone(), lanes.saturating_sub(rows_left.len()) as u32);
                 running.spawn(async move { (slice.id, pass.page(&Work::Slice(slice), idle_lanes).await) });
             }

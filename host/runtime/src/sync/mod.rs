@@ -33,7 +33,7 @@ const LOOK_BACK_INTERVAL: Duration = Duration::from_secs(6 * 60);
 pub struct Settings {
     pub tenant: String,
     pub name: String,
-    /// Pages to work on at once.
+    /// Requests that the sensor's connection allows at once.
     pub max_in_flight: u32,
     pub poll_interval: Duration,
     pub reconcile_interval: Duration,

@@ -30,7 +30,10 @@ impl Pass {
         while self.is_working(stream) {
             let (cursors, began) = self.store(|ledger| ledger.begin(work))?;
             let error = match shared.sensor.poll_page(&shared.world, &poll, cursors).await {
-                Ok(polled) => return self.commit(work, began, &polled).map(Ok),
+                Ok(polled) => {
+                    let _turn = shared.ledger.turn().await;
+                    return self.commit(work, began, &polled).map(Ok);
+                }
                 Err(error) => error,
             };
             tracing::debug!("{}: {name}: {error}", shared.settings.name);
