@@ -19,7 +19,7 @@ pub struct Args {
     /// The config file
     #[arg(long, global = true, value_name = "PATH", default_value = "firn.toml")]
     pub config: PathBuf,
-    /// Also log each retry, and components' debug messages
+    /// Also log each request and retry, and components' debug messages
     #[arg(short, long, global = true)]
     pub verbose: bool,
     #[command(subcommand)]
@@ -100,5 +100,30 @@ pub enum Command {
         table: String,
         /// A Table API response, a JSON list of rows, or one row a line; - for standard input
         file: PathBuf,
+    },
+    /// Check or inspect a component
+    #[command(subcommand)]
+    Plugin(PluginCommand),
+}
+
+#[derive(Subcommand)]
+pub enum PluginCommand {
+    /// Run the conformance suite on a configured sensor's component
+    #[command(after_help = "Example: firn plugin check acme --record acme.tape.json")]
+    Check {
+        /// A sensor
+        name: String,
+        /// Save the HTTP exchanges, without the credential
+        #[arg(long, value_name = "FILE")]
+        record: Option<PathBuf>,
+        /// Answer from a recording, with no network and no credential
+        #[arg(long, value_name = "FILE", conflicts_with = "record")]
+        replay: Option<PathBuf>,
+    },
+    /// Print a component's world, version, imports and digest
+    #[command(after_help = "Example: firn plugin inspect sensor.wasm")]
+    Inspect {
+        /// A .wasm file, or servicenow for the built-in sensor
+        file: String,
     },
 }

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::fs;
+use std::fs::File;
 use std::hash::Hash;
+use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -11,7 +13,7 @@ use firn_runtime::store::StoreError;
 use firn_runtime::sync::{OpenError, Settings};
 use firn_runtime::{Store, Syncer};
 use firn_sandbox::http::{Connection, Lanes, Wire};
-use firn_sandbox::{Error, Plugin, Sandbox, Sensor, SystemClock, World};
+use firn_sandbox::{Error, MAX_COMPONENT_BYTES, Plugin, Sandbox, Sensor, SystemClock, World};
 
 use crate::config::{Config, CredentialSource, NetworkConfig, SensorConfig, Span, TENANT};
 use crate::exit::{self, Exit, misuse};
@@ -49,21 +51,20 @@ impl<'a> Fleet<'a> {
         })
     }
 
-    /// Needs no credential and no network.
-    pub async fn configure(&mut self, given: &'a SensorConfig) -> Result<Sensor> {
+    pub fn plugin(&mut self, given: &'a SensorConfig) -> Result<Plugin> {
         let (sandbox, folder) = (&self.sandbox, &self.config.folder);
         let (sensor_type, pinned) = (given.sensor_type.as_str(), given.sha256.as_deref());
-        let plugin = shared(&mut self.plugins, (sensor_type, pinned), || {
-            let component = match firn_builtin::sensor(sensor_type) {
-                Some(built_in) => built_in.to_vec(),
-                None => fs::read(folder.join(sensor_type)).map_err(|error| {
-                    misuse(format!("sensor_type: {sensor_type:?} is not \"servicenow\" or the path of a component ({error})"))
-                })?,
-            };
+        shared(&mut self.plugins, (sensor_type, pinned), || {
+            let component = read_component(folder, sensor_type).context("sensor_type")?;
             let loaded = pinned
                 .map_or_else(|| sandbox.load(&component), |pinned| sandbox.load_pinned(&component, pinned));
             loaded.map_err(|error| misuse(format!("cannot load {sensor_type}: {error}")))
-        })?;
+        })
+    }
+
+    /// Needs no credential and no network.
+    pub async fn configure(&mut self, given: &'a SensorConfig) -> Result<Sensor> {
+        let plugin = self.plugin(given)?;
         plugin.configure(&given.guest_config(), given.limits()).await.map_err(|error| match error {
             Error::Config { .. } => misuse(format!("config.{error}")),
             _ => misuse(error),
@@ -98,7 +99,7 @@ impl<'a> Fleet<'a> {
         Ok(members.into_iter().filter_map(open).collect())
     }
 
-    fn world(&mut self, given: &'a SensorConfig, sensor: &Sensor, max_in_flight: u32) -> Result<World> {
+    pub fn world(&mut self, given: &'a SensorConfig, sensor: &Sensor, max_in_flight: u32) -> Result<World> {
         let folder = &self.config.folder;
         let (origin, source) =
             (sensor.origin().origin().ascii_serialization(), given.credential_source(folder)?);
@@ -132,6 +133,20 @@ impl Member {
             _ => error.into(),
         })
     }
+}
+
+/// A built-in component by its name, or any other by its path.
+pub fn read_component(folder: &Path, name: &str) -> Result<Vec<u8>> {
+    let mut component = firn_builtin::sensor(name).unwrap_or_default().to_vec();
+    if component.is_empty() {
+        // One byte over is enough for the sandbox to refuse it.
+        let read = File::open(folder.join(name))
+            .and_then(|file| file.take(MAX_COMPONENT_BYTES as u64 + 1).read_to_end(&mut component));
+        read.map_err(|error| {
+            misuse(format!("{name:?} is not \"servicenow\" or the path of a component ({error})"))
+        })?;
+    }
+    Ok(component)
 }
 
 fn settings(name: &str, given: &SensorConfig) -> Settings {

@@ -14,7 +14,8 @@ use crate::imports::Call;
 use crate::printable;
 use crate::ticker::Ticker;
 
-const MAX_COMPONENT_BYTES: usize = 64 << 20;
+/// The largest component that is loaded.
+pub const MAX_COMPONENT_BYTES: usize = 64 << 20;
 const MAX_STACK_BYTES: usize = 1 << 20;
 /// More guests than this on large responses would only queue behind a store, each holding its memory.
 const MAX_BUSY_GUESTS: usize = 4;
@@ -73,6 +74,7 @@ impl Sandbox {
             .epoch_interruption(true)
             .max_wasm_stack(MAX_STACK_BYTES)
             .cache(Cache::new(CacheConfig::new()).ok());
+
         let engine = Engine::new(&config).map_err(failed)?;
         let mut linker = Linker::new(&engine);
         Sensor::add_to_linker::<_, HasSelf<_>>(&mut linker, |call| call).map_err(failed)?;

@@ -25,7 +25,7 @@ mod ticker;
 
 pub use body::{Body, Edge, Entity};
 pub use clock::{Clock, SystemClock};
-pub use engine::{Inspection, LoadError, Plugin, Sandbox, digest};
+pub use engine::{Inspection, LoadError, MAX_COMPONENT_BYTES, Plugin, Sandbox, digest};
 pub use error::{Error, printable};
 pub use limits::Limits;
 pub use sensor::{Cursors, Polled, Sensor, World};

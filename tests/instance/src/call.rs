@@ -47,6 +47,8 @@ pub(crate) enum Route {
 #[derive(Clone, Debug)]
 pub(crate) struct TableRoute {
     pub is_v1: bool,
+    /// The Aggregate API, of which the stand-in has only the count.
+    pub is_stats: bool,
     pub table: String,
     pub sys_id: Option<String>,
 }
@@ -95,12 +97,12 @@ impl Call {
 impl Route {
     fn of(path: &str) -> Self {
         let segments: Vec<&str> = path.trim_end_matches('/').split('/').collect();
+        let is_stats = segments.get(3) == Some(&"stats");
         let (is_v1, rest) = match segments.as_slice() {
             ["", "oauth_token.do"] => return Self::Token,
             ["", "api", "now", "v1", "table", rest @ ..] => (true, rest),
-            ["", "api", "now", "v2", "table", rest @ ..] | ["", "api", "now", "table", rest @ ..] => {
-                (false, rest)
-            }
+            ["", "api", "now", "v2", "table", rest @ ..]
+            | ["", "api", "now", "table" | "stats", rest @ ..] => (false, rest),
             _ => return Self::Unknown,
         };
         let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
@@ -109,7 +111,7 @@ impl Route {
             [table, sys_id] => (table, Some(decode(sys_id))),
             _ => return Self::Unknown,
         };
-        Self::Table(TableRoute { is_v1, table: decode(table), sys_id })
+        Self::Table(TableRoute { is_v1, is_stats, table: decode(table), sys_id })
     }
 }
 

@@ -4,6 +4,7 @@ mod demo;
 mod events;
 mod init;
 mod map;
+mod plugin;
 mod show;
 mod status;
 mod sync;
@@ -13,7 +14,7 @@ use anyhow::Result;
 use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::args::{Args, Command};
+use crate::args::{Args, Command, PluginCommand};
 use crate::config::Config;
 use crate::console;
 use crate::exit::Exit;
@@ -37,6 +38,10 @@ pub fn run(args: Args) -> Result<Exit> {
             show::run(&config()?, &name_or_id, json, &mut std::io::stdout().lock())
         }
         Command::Map { sensor, table, file } => block_on(map::run(&config()?, &sensor, &table, &file)),
+        Command::Plugin(PluginCommand::Check { name, record, replay }) => {
+            until_stopped(false, plugin::check(&config()?, &name, record.as_deref(), replay.as_deref()))
+        }
+        Command::Plugin(PluginCommand::Inspect { file }) => plugin::inspect(&file),
     }
 }
 

@@ -125,21 +125,18 @@ impl Wire {
         let headers = (incoming.headers().iter())
             .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned()))
             .collect();
-        let mut body = Vec::with_capacity(
-            (incoming.content_length().unwrap_or(0) as usize).min(self.max_response_bytes),
-        );
+        let announced = incoming.content_length().unwrap_or(0) as usize;
+        let mut body = Vec::with_capacity(announced.min(self.max_response_bytes));
         while let Some(chunk) = incoming.chunk().await.map_err(|error| failure(&host, error))? {
             if body.len() + chunk.len() > self.max_response_bytes {
                 return Err(Failure::TooLarge(self.max_response_bytes as u64));
             }
+
             body.extend_from_slice(&chunk);
         }
-        Ok(Response {
-            status: incoming.status().as_u16(),
-            headers,
-            body,
-            elapsed_ms: started.elapsed().as_millis() as u32,
-        })
+        let (status, elapsed_ms) = (incoming.status().as_u16(), started.elapsed().as_millis() as u32);
+        tracing::debug!("{host}{}: {status}, {} bytes in {elapsed_ms} ms", incoming.url().path(), body.len());
+        Ok(Response { status, headers, body, elapsed_ms })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use http::header::LINK;
 use http::{HeaderName, Method};
+use serde_json::json;
 
 use super::acl::{can_read, table_access};
 use super::answer::Answer;
@@ -9,7 +10,7 @@ use super::page::Page;
 use super::paging;
 use super::render::Renderer;
 use crate::call::TableRoute;
-use crate::query::{self, Scope};
+use crate::query::{self, Scope, Window};
 use crate::schema::Table;
 use crate::store::{Row, Store};
 use crate::{Access, Breakage, Call, Settings};
@@ -60,6 +61,13 @@ impl<'a> TableRequest<'a> {
             let detail = "Field(s) present in the query do not have permission to be read";
             return Answer::error(403, "Insufficient rights to query records", Some(detail));
         };
+        if self.route.is_stats {
+            let found =
+                query::select(store, table, &query, Window { offset: 0, limit: 0, wants_total: true });
+            let count = json!({"result": {"stats": {"count": found.total.unwrap_or(0).to_string()}}});
+            let work = settings.cost_model.map(|model| model.work(found.rows_counted, 1)).unwrap_or_default();
+            return Answer { work, ..Answer::json(200, count.to_string()) };
+        }
         let window = paging::window(call, settings);
         let mut found = query::select(store, table, &query, window);
         let count = paging::total_count(found.total, found.rows.len(), settings);

@@ -1,0 +1,5 @@
+mod components;
+
+fn main() -> components::Result {
+    components::build(&["firn-servicenow-sensor"])
+}
