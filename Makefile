@@ -42,7 +42,7 @@ simulate: release
 mutate: rust
 	scripts/mutate
 
-dist: release
+dist: build
 	mkdir -p dist
 	cp $(TARGET)/guests/wasm32-unknown-unknown/guest/firn_servicenow_sensor.wasm dist/servicenow-sensor.wasm
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) servicenow-sensor.wasm | tee servicenow-sensor.wasm.sha256

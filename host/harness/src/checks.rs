@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use firn_sandbox::contract::{Abilities, Check, Event, MAX_FETCH, Outcome, Poll, Task};
+use firn_sandbox::contract::{Abilities, Check, Event, MAX_FETCH, Outcome, Poll, Span, Task};
 use firn_sandbox::{Error, Limits, Plugin, Sensor, World, printable};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -138,6 +138,14 @@ async fn resume(subject: &Subject<'_>, readings: &[Reading<'_>]) -> Finding {
                 &format!("on resuming at page {}", number + 1),
             )?;
             cursors += usize::from(!step.events.is_empty());
+        }
+        // A cursor that skips a row at each page's end does so every time. Another way of paging shows it.
+        if reading.is_whole && reading.stream.abilities.contains(Abilities::LIST_KEYS) {
+            let listing = Poll::new(&reading.stream.name, Task::ListKeys(Span { since: None, until: None }));
+            let read: HashSet<_> = reading.events().map(|event| &event.key).collect();
+            for listed in subject.page(&listing, None).await?.page.keys {
+                require(read.contains(&listed.key), || format!("{}: row {} is listed, and no page has it", reading.stream.name, listed.key))?;
+            }
         }
     }
     counted(cursors, "cursors gave the same rows again")

@@ -7,7 +7,7 @@ use firn_sandbox::{Cursors, Error, Polled, Sensor, World};
 
 use crate::Tape;
 
-/// The most pages that are read from each stream, so that a check is quick on a source of any size.
+/// The most pages that are read for one task, so that a check is quick on a source of any size.
 pub const MOST_PAGES: usize = 6;
 /// Enough to make a sensor that can split a backfill do so.
 const LANES: u32 = 2;
@@ -30,6 +30,8 @@ pub struct Step {
 pub struct Reading<'a> {
     pub stream: &'a StreamInfo,
     pub steps: Vec<Step>,
+/// Whether the stream ended within [`MOST_PAGES`].
+pub is_whole: bool,
 }
 
 impl Reading<'_> {
@@ -50,7 +52,7 @@ impl<'a> Subject<'a> {
         mut cursor: Option<Cursor>,
     ) -> Result<Option<(Vec<Event>, Option<Cursor>)>, Error> {
         let mut events = Vec::new();
-        for _ in 0..MOST_PAGES * 10 {
+        for _ in 0..MOST_PAGES {
             let polled = self.page(poll, cursor).await?;
             events.extend(polled.page.events);
             cursor = polled.cursor;
@@ -67,7 +69,7 @@ impl<'a> Subject<'a> {
         let task =
             if can_backfill { Task::Backfill(Span { since: None, until: None }) } else { Task::Follow };
         let (mut waiting, mut steps) = (VecDeque::from([None]), Vec::new());
-        while let Some(from) = waiting.pop_front().filter(|_| steps.len() < MOST_PAGES) {
+        while let Some(from) = waiting.pop_front_if(|_| steps.len() < MOST_PAGES) {
             let idle_lanes = if can_backfill && waiting.is_empty() { LANES - 1 } else { 0 };
             let poll = Poll { lanes: LANES, idle_lanes, ..Poll::new(&stream.name, task.clone()) };
             let first_exchange = self.tape.len();
@@ -81,6 +83,6 @@ impl<'a> Subject<'a> {
                 bodies: self.tape.bodies_from(first_exchange),
             });
         }
-        Ok(Reading { stream, steps })
+        Ok(Reading { stream, steps, is_whole: waiting.is_empty() })
     }
 }

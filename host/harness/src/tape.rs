@@ -3,6 +3,7 @@
 //! A tape holds what the component saw and nothing more, so it has no credential, token or cookie.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use firn_sandbox::contract::{Failure, Request, Response};
@@ -19,7 +20,7 @@ pub struct Tape(Arc<Mutex<Recording>>);
 #[derive(Serialize, Deserialize)]
 struct Recording {
     format: u32,
-    /// The clock stands still at this time, so that a replay asks for the same URLs.
+    /// The clock starts here, and moves only when it is read, so that a replay asks for the same URLs.
     now_ms: i64,
     exchanges: Vec<Exchange>,
 }
@@ -27,20 +28,26 @@ struct Recording {
 #[derive(Serialize, Deserialize)]
 struct Exchange {
     url: String,
-    status: u16,
-    headers: Vec<(String, String)>,
-    body: Content,
-    elapsed_ms: u32,
+    #[serde(flatten)]
+    answer: Answer,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Answer {
+    Response { status: u16, headers: Vec<(String, String)>, body: Content, elapsed_ms: u32 },
+    TooLarge(u64),
+    OutcomeUnknown(String),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged)]
 enum Content {
     Text(String),
     Bytes(Vec<u8>),
 }
 
-struct Stopped(i64);
+struct Stepping(AtomicI64);
 
 struct Recorder {
     tape: Tape,
@@ -59,13 +66,13 @@ impl Tape {
         let now_ms = live.clock.now_ms();
         let tape = Self(Arc::new(Mutex::new(Recording { format: FORMAT, now_ms, exchanges: Vec::new() })));
         let http = Arc::new(Recorder { tape: tape.clone(), source: live.http.clone() });
-        (tape, World { http, clock: Arc::new(Stopped(now_ms)) })
+        (tape, World { http, clock: Arc::new(Stepping(now_ms.into())) })
     }
 
     /// A world that answers each URL as it was answered, in order, and then repeats its last answer.
     pub fn replay(&self) -> World {
         let http = Arc::new(Player { tape: self.clone(), asked: Mutex::default() });
-        World { http, clock: Arc::new(Stopped(lock(&self.0).now_ms)) }
+        World { http, clock: Arc::new(Stepping(lock(&self.0).now_ms.into())) }
     }
 
     pub fn from_json(json: &[u8]) -> Result<Self, String> {
@@ -86,22 +93,43 @@ impl Tape {
 
     /// The bodies of the exchanges from this one on.
     pub(crate) fn bodies_from(&self, first: usize) -> Vec<Vec<u8>> {
-        lock(&self.0).exchanges[first..].iter().map(|exchange| exchange.body.to_vec()).collect()
+        let body = |exchange: &Exchange| Some(exchange.answer.clone().play().ok()?.body);
+        lock(&self.0).exchanges[first..].iter().filter_map(body).collect()
     }
 }
 
-impl Content {
-    fn to_vec(&self) -> Vec<u8> {
+impl Answer {
+    /// `None` for a failure that says nothing of the source, and that no sensor can work around.
+    fn of(outcome: Result<Response, Failure>) -> Option<Self> {
+        match outcome {
+            Ok(Response { status, headers, body, elapsed_ms }) => {
+                let body = String::from_utf8(body).map_or_else(|error| Content::Bytes(error.into_bytes()), Content::Text);
+                Some(Self::Response { status, headers, body, elapsed_ms })
+            }
+            Err(Failure::TooLarge(limit)) => Some(Self::TooLarge(limit)),
+            Err(Failure::OutcomeUnknown(why)) => Some(Self::OutcomeUnknown(why)),
+            Err(_) => None,
+        }
+    }
+
+    fn play(self) -> Result<Response, Failure> {
         match self {
-            Self::Text(text) => text.as_bytes().to_vec(),
-            Self::Bytes(bytes) => bytes.clone(),
+            Self::Response { status, headers, body, elapsed_ms } => {
+                let body = match body {
+                    Content::Text(text) => text.into_bytes(),
+                    Content::Bytes(bytes) => bytes,
+                };
+                Ok(Response { status, headers, body, elapsed_ms })
+            }
+            Self::TooLarge(limit) => Err(Failure::TooLarge(limit)),
+            Self::OutcomeUnknown(why) => Err(Failure::OutcomeUnknown(why)),
         }
     }
 }
 
-impl Clock for Stopped {
+impl Clock for Stepping {
     fn now_ms(&self) -> i64 {
-        self.0
+        self.0.fetch_add(1, Ordering::Relaxed)
     }
 }
 
@@ -109,12 +137,9 @@ impl Transport for Recorder {
     fn send(&self, request: Request) -> Pending<'_, Result<Response, Failure>> {
         Box::pin(async move {
             let url = request.url.clone();
-            let response = self.source.send(request).await?;
-            let Response { status, headers, body, elapsed_ms } = response.clone();
-            let body = String::from_utf8(body)
-                .map_or_else(|error| Content::Bytes(error.into_bytes()), Content::Text);
-            lock(&self.tape.0).exchanges.push(Exchange { url, status, headers, body, elapsed_ms });
-            Ok(response)
+            let outcome = self.source.send(request).await;
+            lock(&self.tape.0).exchanges.extend(Answer::of(outcome.clone()).map(|answer| Exchange { url, answer }));
+            outcome
         })
     }
 }
@@ -124,15 +149,8 @@ impl Transport for Player {
         let times = *lock(&self.asked).entry(url.clone()).and_modify(|times| *times += 1).or_insert(1);
         let recording = lock(&self.tape.0);
         let found = recording.exchanges.iter().filter(|exchange| exchange.url == url).take(times).last();
-        let response = found.map(|Exchange { status, headers, body, elapsed_ms, .. }| Response {
-            status: *status,
-            headers: headers.clone(),
-            body: body.to_vec(),
-            elapsed_ms: *elapsed_ms,
-        });
-        Box::pin(std::future::ready(
-            response.ok_or_else(|| Failure::Denied(format!("record again: the tape has no answer to {url}"))),
-        ))
+        let unrecorded = || Err(Failure::Denied(format!("record again: the tape has no answer to {url}")));
+        Box::pin(std::future::ready(found.map_or_else(unrecorded, |exchange| exchange.answer.clone().play())))
     }
 }
 

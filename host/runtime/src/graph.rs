@@ -78,14 +78,15 @@ struct Graph<'a> {
 }
 
 impl Node {
-    fn new(entity: &Entity, stands_in: bool) -> Result<Self> {
+    fn new(entity: &Entity, stands_in: bool) -> Self {
         let label = Label {
             id: entity.id.to_string(),
             r#type: entity.r#type.to_string(),
             name: entity.name.to_string(),
         };
-        let properties = entity.properties.map(|json| serde_json::from_str(json.get())).transpose()?;
-        Ok(Self { label, properties: properties.unwrap_or_default(), email: index::email(entity), stands_in })
+        // JSON can hold what Rust cannot, such as 1e999. That must not hide the entity, or its neighbours.
+        let properties = entity.properties.and_then(|json| serde_json::from_str(json.get()).ok());
+        Self { label, properties: properties.unwrap_or_default(), email: index::email(entity), stands_in }
     }
 }
 
@@ -103,11 +104,11 @@ impl Graph<'_> {
         for (is_delete, json) in index::events(self.db, self.tenant, By::Id, id)? {
             let body: Body = serde_json::from_str(&json)?;
             if body.entity.id == id {
-                return (!is_delete).then(|| Node::new(&body.entity, false)).transpose();
+                return Ok((!is_delete).then(|| Node::new(&body.entity, false)));
             }
         }
         let stand_in = index::stand_ins(self.db, self.tenant, By::Id, id)?.pop();
-        stand_in.map(|json| Node::new(&serde_json::from_str(&json)?, true)).transpose()
+        stand_in.map(|json| Ok(Node::new(&serde_json::from_str(&json)?, true))).transpose()
     }
 
     /// The entities whose current name or address this is.

@@ -9,9 +9,10 @@ use crate::{Error, printable};
 
 const MAX_URL_BYTES: usize = 16 << 10;
 const MAX_HEADER_BYTES: usize = 16 << 10;
-/// Config keys with these endings may name a host without a scheme.
+/// Config keys with these endings name a host.
 const ADDRESS_KEYS: [&str; 4] = ["url", "host", "origin", "endpoint"];
-const SECRET_KEYS: [&str; 4] = ["password", "secret", "api_key", "access_token"];
+/// Keys with these endings, in any letter case and with any separators, name a secret. So does `token`.
+const SECRET_KEYS: [&str; 10] = ["accesstoken", "apikey", "apitoken", "authorization", "authtoken", "passwd", "password", "privatekey", "refreshtoken", "secret"];
 /// Headers that carry identity, frame the message, redirect it, or cut a secret in two.
 const HOST_HEADERS: [&str; 14] = [
     "accept-encoding",
@@ -41,18 +42,18 @@ pub struct Claims {
 impl Claims {
     /// Accepts what `configure` returned if the operator's config names each host and port.
     pub fn grant(config: &Value, origin: &str, token_url: Option<&str>) -> Result<Self, Error> {
-        let named: Vec<Url> =
-            texts(config).into_iter().filter_map(|(key, text)| address(key, text)).collect();
-        let granted = |claim: &str| match Url::parse(claim) {
-            Ok(url) if is_plain_https(&url) && named.iter().any(|name| name.origin() == url.origin()) => {
-                Ok(url)
-            }
+        let addresses = members(config).into_iter().filter(|(key, _)| ADDRESS_KEYS.iter().any(|end| key.ends_with(end)));
+        let named: Vec<Url> = addresses.filter_map(|(_, value)| address(value)).collect();
+        let granted = |claim: &str, allows: &dyn Fn(&Url) -> bool| match Url::parse(claim) {
+            Ok(url) if is_plain_https(&url) && allows(&url) => Ok(url),
             _ => Err(Error::Contract(format!(
                 "it asks for {}, which is not an https origin that the config names",
                 printable(claim)
             ))),
         };
-        Ok(Self { origin: granted(origin)?, token_url: token_url.map(granted).transpose()? })
+        let origin = granted(origin, &|url| named.iter().any(|name| name.origin() == url.origin()))?;
+        let may_mint = |url: &Url| url.origin() == origin.origin() || named.contains(url);
+        Ok(Self { token_url: token_url.map(|claim| granted(claim, &may_mint)).transpose()?, origin })
     }
 
     /// Checks a sensor's request. The URL that is sent is the one that was checked.
@@ -102,12 +103,12 @@ impl Claims {
 
 /// The whole config goes to the guest, so a secret typed there must not get that far.
 pub fn refuse_secrets(config: &Value) -> Result<(), Error> {
-    let is_secret = |(key, text): &(&str, &str)| {
-        SECRET_KEYS.iter().any(|name| key.to_lowercase().ends_with(name))
-            || key.eq_ignore_ascii_case("authorization")
-            || address(key, text).is_some_and(|url| url.password().is_some())
+    let holds_secret = |url: Url| url.password().is_some() || url.query_pairs().any(|(key, _)| names_a_secret(&key));
+    let is_secret = |(key, value): &(&str, &Value)| {
+        let is_address = ADDRESS_KEYS.iter().any(|end| key.ends_with(end)) || value.as_str().is_some_and(|text| text.contains("://"));
+        names_a_secret(key) || address(value).filter(|_| is_address).is_some_and(holds_secret)
     };
-    match texts(config).into_iter().find(is_secret) {
+    match members(config).into_iter().find(is_secret) {
         Some((key, _)) => Err(Error::Config {
             field: printable(key),
             message: "holds a secret, and a component sees its whole config; put it in the credential".into(),
@@ -120,21 +121,23 @@ fn is_plain_https(url: &Url) -> bool {
     url.scheme() == "https" && url.username().is_empty() && url.password().is_none()
 }
 
-fn address(key: &str, text: &str) -> Option<Url> {
-    let text = text.trim();
-    Url::parse(text).ok().filter(Url::has_host).or_else(|| {
-        // Elsewhere, a field name such as `manager.email` would pass for a host.
-        let names_a_host = ADDRESS_KEYS.iter().any(|ending| key.ends_with(ending));
-        Url::parse(&format!("https://{text}")).ok().filter(|_| names_a_host)
-    })
+fn names_a_secret(key: &str) -> bool {
+    let key = key.to_lowercase().replace(['_', '-', '.', ' '], "");
+    key == "token" || SECRET_KEYS.iter().any(|ending| key.ends_with(ending))
 }
 
-/// Every string in the config, with the nearest key above it.
-fn texts(config: &Value) -> Vec<(&str, &str)> {
+/// A URL, or a bare host taken as https.
+fn address(value: &Value) -> Option<Url> {
+    let text = value.as_str()?.trim();
+    Url::parse(text).ok().filter(Url::has_host).or_else(|| Url::parse(&format!("https://{text}")).ok())
+}
+
+/// Every value in the config, at any depth, with the nearest key above it.
+fn members(config: &Value) -> Vec<(&str, &Value)> {
     let (mut found, mut open) = (Vec::new(), vec![("", config)]);
     while let Some((key, value)) = open.pop() {
+        found.push((key, value));
         match value {
-            Value::String(text) => found.push((key, text.as_str())),
             Value::Array(items) => open.extend(items.iter().map(|item| (key, item))),
             Value::Object(members) => open.extend(members.iter().map(|(key, member)| (key.as_str(), member))),
             _ => {}
@@ -152,7 +155,7 @@ mod tests {
     #[test]
     fn only_an_origin_that_the_config_names_is_granted() {
         let config =
-            json!({"base_url": "Acme.example/x?next=https://b.example", "fields": ["manager.email"]});
+            json!({"base_url": "Acme.example/x?next=https://b.example", "fields": ["manager.email"], "link": "https://b.example"});
         let grant = |origin, token_url| Claims::grant(&config, origin, token_url).is_ok();
         assert!(grant("https://acme.example/ctx", Some("https://acme.example:443/token")));
         for origin in
@@ -191,7 +194,7 @@ mod tests {
 
     #[test]
     fn a_secret_in_the_config_is_refused_without_being_repeated() {
-        for config in [json!({"a": {"client_secret": "hunter2"}}), json!({"url": "ada:hunter2@acme.example"})]
+        for config in [json!({"a": {"client_secret": "hunter2"}}), json!({"url": "ada:hunter2@acme.example"}), json!({"apiKey": ["hunter2"]}), json!({"token": {"value": "hunter2"}}), json!({"password": 12345678}), json!({"link": "https://acme.example?api_key=hunter2"})]
         {
             assert!(!refuse_secrets(&config).unwrap_err().to_string().contains("hunter2"));
         }

@@ -23,7 +23,7 @@ pub struct Call {
     requests: u32,
     log_bytes: usize,
     cores: Arc<Semaphore>,
-    core: Option<OwnedSemaphorePermit>,
+    pub core: Option<OwnedSemaphorePermit>,
 }
 
 /// What `test` and `poll-page` have and the pure functions lack.
@@ -94,11 +94,12 @@ impl log::Host for Call {
         if self.log_bytes > self.limits.log_bytes {
             return Err(exceeded("log_bytes", self.limits.log_bytes, " bytes").into());
         }
-        let message = printable(&message);
+        let origin = self.reach.as_ref().map(|reach| format!(" for {}", reach.claims.origin.authority()));
+        let message = format!("the component{} says: {}", origin.unwrap_or_default(), printable(&message));
         match level {
-            log::Level::Debug => tracing::debug!("component says: {message}"),
-            log::Level::Info => tracing::info!("component says: {message}"),
-            log::Level::Warn => tracing::warn!("component says: {message}"),
+            log::Level::Debug => tracing::debug!("{message}"),
+            log::Level::Info => tracing::info!("{message}"),
+            log::Level::Warn => tracing::warn!("{message}"),
         }
         Ok(())
     }

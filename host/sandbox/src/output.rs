@@ -2,10 +2,14 @@
 
 use std::collections::HashSet;
 
-use crate::contract::{Abilities, Cursor, Page, StreamInfo, Task};
+use crate::contract::{Abilities, Cursor, Page, Setup, StreamInfo, Task};
 use crate::{Error, printable};
 
 const MAX_CURSOR_BYTES: usize = 64 << 10;
+pub const MAX_ITEMS: usize = 100_000;
+/// A notice that names no stream is looked up in each.
+const MAX_NOTICE_LOOK_UPS: usize = 1_000_000;
+const MAX_CONFIG_BYTES: usize = 1 << 20;
 const MAX_KEY_BYTES: usize = 1024;
 const MAX_NAME_BYTES: usize = 80;
 const MAX_STREAMS: usize = 1000;
@@ -22,7 +26,9 @@ pub fn check_cursor(cursor: &Cursor) -> Result<(), Error> {
     require(cursor.data.len() <= MAX_CURSOR_BYTES, "a cursor is larger than 64 KiB")
 }
 
-pub fn check_streams(streams: &[StreamInfo]) -> Result<(), Error> {
+pub fn check_setup(Setup { config, origin, streams, .. }: &Setup) -> Result<(), Error> {
+    require(config.len() <= MAX_CONFIG_BYTES, "its normalised config is larger than 1 MiB")?;
+    require(origin.len() <= MAX_KEY_BYTES, "its origin is longer than 1,024 bytes")?;
     require((1..=MAX_STREAMS).contains(&streams.len()), "it must have from 1 to 1,000 streams")?;
     let mut names = HashSet::new();
     for StreamInfo { name, abilities, .. } in streams {
@@ -39,12 +45,20 @@ pub fn check_streams(streams: &[StreamInfo]) -> Result<(), Error> {
     Ok(())
 }
 
-pub fn check_page(page: &mut Page, task: &Task, cursor_moved: bool) -> Result<(), Error> {
+pub fn check_page(page: &mut Page, task: &Task, streams: usize, cursor_moved: bool) -> Result<(), Error> {
     require(!page.more || cursor_moved, "it claims more rows, but its cursor did not move")?;
     require(
         page.source_time.is_none_or(|time| (0..=MAX_TIME).contains(&time)),
         "the source's time is out of range",
     )?;
+
+    let items = page.events.len() + page.keys.len() + page.notices.len() + page.set_aside.len();
+    require(items <= if *task == Task::Survey { 0 } else { MAX_ITEMS }, "it returned more rows than its task allows")?;
+    let lists_keys = matches!(task, Task::LookBack(_) | Task::ListKeys(_));
+    require(lists_keys || page.keys.is_empty(), "it returned keys where the task asks for events")?;
+    let may_notice = matches!(task, Task::Follow | Task::LookBack(_));
+    let look_ups: usize = page.notices.iter().map(|notice| if notice.stream.is_some() { 1 } else { streams }).sum();
+    require(look_ups <= if may_notice { MAX_NOTICE_LOOK_UPS } else { 0 }, "it returned more notices than its task allows")?;
 
     let sliced = matches!(task, Task::Backfill(_) | Task::ListKeys(_));
     require(

@@ -17,6 +17,8 @@ use crate::{Clock, Error, Limits, Plugin, output, printable};
 
 /// A guest lets other tasks run after this many ticks.
 const TICKS_PER_TURN: u32 = 3;
+/// After this many it stops keeping other guests' large responses waiting.
+const TICKS_PER_CORE: u32 = 50;
 
 /// A component with a config that it has accepted. Clones are cheap, and may be called at once.
 #[derive(Clone)]
@@ -67,7 +69,7 @@ impl Plugin {
             .await?;
         let setup = setup?;
         let claims = Claims::grant(config, &setup.origin, setup.token_url.as_deref())?;
-        output::check_streams(&setup.streams)?;
+        output::check_setup(&setup)?;
         Ok(Sensor {
             plugin: self.clone(),
             limits,
@@ -90,8 +92,11 @@ impl Plugin {
         store.set_epoch_deadline(1);
         // This runs only when a tick finds guest code running, so waiting costs a call next to nothing.
         let mut ticks = 0;
-        store.epoch_deadline_callback(move |_| {
+        store.epoch_deadline_callback(move |mut store| {
             ticks += 1;
+            if ticks % TICKS_PER_CORE == 0 {
+                store.data_mut().core = None;
+            }
             if TICK * ticks > limits.cpu_time {
                 return Err(exceeded("cpu_time", limits.cpu_time, "").into());
             }
@@ -151,7 +156,7 @@ impl Sensor {
             message: printable(&check.message),
             ..check
         };
-        Ok(checks?.into_iter().map(tidy).collect())
+        Ok(checks?.into_iter().take(output::MAX_ITEMS).map(tidy).collect())
     }
 
     /// Does one page of one task. Nothing is kept from a call that fails.
@@ -163,7 +168,7 @@ impl Sensor {
             })
             .await?;
         let mut page = page?;
-        output::check_page(&mut page, &poll.task, staged.is_some() && staged != before)?;
+        output::check_page(&mut page, &poll.task, self.streams.len(), staged.is_some() && staged != before)?;
         Ok(Polled { page, cursor: staged.or(before) })
     }
 
@@ -174,12 +179,16 @@ impl Sensor {
         rows: &[&[u8]],
     ) -> Result<Vec<Result<Vec<Event>, Error>>, Error> {
         let map = async |instance: Instance, store: &mut Store<Call>| {
-            let mut results = Vec::with_capacity(rows.len());
+            let (mut results, mut bytes) = (Vec::with_capacity(rows.len()), 0);
             for row in rows {
                 let events = instance
                     .firn_ingest_sensing()
                     .call_map_row(&mut *store, &self.config, stream, row)
                     .await?;
+                bytes += events.iter().flatten().map(Event::size).sum::<usize>();
+                if bytes > self.limits.output_bytes {
+                    return Err(exceeded("output_bytes", self.limits.output_bytes, " bytes").into());
+                }
                 results.push(events.map_err(Error::from));
             }
             Ok(results)

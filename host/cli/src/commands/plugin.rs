@@ -1,8 +1,8 @@
 //! `firn plugin check` and `firn plugin inspect`.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -38,8 +38,8 @@ pub async fn check(
     let (checks, tape) = firn_harness::check(&plugin, &given.guest_config(), &sensor, &world).await;
     if let Some(path) = record {
         // It holds the source's rows, so it is for its owner's eyes.
-        let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path);
-        file.and_then(|mut file| file.write_all(&tape.to_json()))
+        let file = File::create(path);
+        file.and_then(|mut file| file.set_permissions(Permissions::from_mode(0o600)).and_then(|()| file.write_all(&tape.to_json())))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(print_checks(name, &checks)?)

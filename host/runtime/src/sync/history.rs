@@ -9,6 +9,8 @@ use super::lock;
 use super::pass::{Pass, Stop};
 use crate::store::{Ledger, Slice, Work};
 
+const MOST_SLICES: usize = 10_000;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Progress {
     pub rows_read: u64,
@@ -56,6 +58,9 @@ impl Pass {
             let committed = outcome.unwrap_or_default();
             rows_left.remove(&id);
             rows_left.extend(committed.slices.iter().map(|slice| (slice.id, slice.rows_left)));
+            if let (Some(slice), true) = (committed.slices.first(), rows_left.len() > MOST_SLICES) {
+                self.fail(Some(slice.stream), format!("the component broke its contract: it has over {MOST_SLICES} slices open"));
+            }
             waiting.extend(committed.slices);
 
             let mut progress = lock(&self.shared.progress);

@@ -2,6 +2,8 @@
 
 use firn_sandbox::contract::{Abilities, MAX_FETCH, Span};
 use futures_util::future::join_all;
+use futures_util::stream::iter;
+use futures_util::{FutureExt, StreamExt};
 use tokio::time::Instant;
 
 use super::pass::{Pass, Stop};
@@ -9,6 +11,8 @@ use crate::store::{Doubt, Work};
 
 /// The pages that one stream gets for each task in a round, so that a busy one starves no other.
 const BUDGET: usize = 10;
+/// Each is an instance of the component, with a memory limit of its own.
+const STREAMS_AT_ONCE: usize = 8;
 
 impl Pass {
     /// Goes round until no stream has more.
@@ -25,12 +29,15 @@ impl Pass {
 
     /// Gives each of `streams` its budget, and returns those that have more.
     pub async fn round(&self, streams: Vec<usize>, to_look_back: &mut Vec<usize>) -> Vec<usize> {
-        let polls = streams.iter().map(|stream| self.poll(*stream, to_look_back.contains(stream)));
+        let polls: Vec<_> = (streams.iter().map(|&stream| (stream, to_look_back.contains(&stream))))
+            .map(|(stream, look_back)| self.poll(stream, look_back).map(move |more| (stream, more)))
+            .collect();
+        let outcomes: Vec<_> = iter(polls).buffer_unordered(STREAMS_AT_ONCE).collect().await;
         let mut busy = Vec::new();
-        for (stream, more) in streams.iter().zip(join_all(polls).await) {
+        for (stream, more) in outcomes {
             match more {
-                Ok(true) => busy.push(*stream),
-                _ => to_look_back.retain(|owing| owing != stream),
+                Ok(true) => busy.push(stream),
+                _ => to_look_back.retain(|owing| *owing != stream),
             }
         }
         // Only now is no page in flight that could bring a row which a notice says is gone.

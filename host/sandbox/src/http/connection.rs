@@ -84,7 +84,7 @@ impl Account {
             }
             if let Some(minting) = login.token_request(self.token_url.as_ref())? {
                 let response =
-                    self.exchange(wire, &minting, &Proof { header: None, ..login.proof() }, false).await?;
+                    self.exchange(wire, &minting, &login.minting_proof(), false).await?;
                 login.accept_token(&response).map_err(|failure| self.remember(failure))?;
             }
 

@@ -92,6 +92,11 @@ impl Login {
         self.token.take_if(|token| refused.secrets.contains(&token.value));
     }
 
+    /// For the token request. Its answer may repeat the current token, which must then arrive whole.
+    pub fn minting_proof(&self) -> Proof {
+        Self::new(self.credential.clone()).proof()
+    }
+
     pub fn proof(&self) -> Proof {
         match (&self.credential.0, &self.token) {
             (Secret::None, _) => Proof::default(),

@@ -4,20 +4,22 @@ use memchr::memmem;
 
 use crate::contract::Response;
 
-const IDENTITY_HEADERS: [&str; 4] = ["set-cookie", "set-cookie2", "authorization", "proxy-authorization"];
+/// A header whose name holds one of these may carry a session.
+const IDENTITY_WORDS: [&str; 5] = ["cookie", "auth", "session", "csrf", "usertoken"];
 
 pub fn redact(response: &mut Response, secrets: &[String]) {
     let mut forms: Vec<String> = Vec::new();
     for secret in secrets.iter().filter(|secret| is_distinctive(secret)) {
         let json = serde_json::Value::from(secret.as_str()).to_string();
-        for form in [secret, &json[1..json.len() - 1]] {
+        let escaped = &json[1..json.len() - 1];
+for form in [secret, escaped, &escaped.replace('/', r"\/")] {
             if !forms.iter().any(|listed| listed == form) {
                 forms.push(form.into());
             }
         }
     }
     response.headers.retain(|(name, value)| {
-        !IDENTITY_HEADERS.contains(&name.as_str()) && !forms.iter().any(|form| value.contains(form))
+        !IDENTITY_WORDS.iter().any(|word| name.contains(word)) && !forms.iter().any(|form| value.contains(form))
     });
     for form in &forms {
         let finder = memmem::Finder::new(form);

@@ -124,11 +124,12 @@ async fn a_wrong_password_costs_one_login_an_hour_unless_it_changes() {
 
 #[tokio::test(start_paused = true)]
 async fn a_token_is_reused_and_renewed_before_it_expires() {
-    let (connection, source) = connect(OAUTH, |number, _| token(number));
+    let (connection, source) = connect(OAUTH, |_, _| token(1));
     for (wait, mints) in [(0, 1), (1700, 1), (50, 2)] {
         sleep(Duration::from_secs(wait)).await;
         get(&connection).await.unwrap();
         assert_eq!(source.mints(), mints);
+assert_eq!(lock(&source.seen).last().unwrap().1.headers[0].1, "Bearer token-number-1");
     }
 }
 
