@@ -82,7 +82,10 @@ fn requests_go_through_the_configured_proxy() {
 #[test]
 fn a_request_that_times_out_is_tried_again() {
     let site = Site::incidents(5, "");
-    site.configure("network = { allow_private = true, ca_file = 'acme.pem', timeout = '2s' }", "");
+    site.configure(
+        "network = { allow_private = true, ca_file = 'acme.pem', timeout = '2s' }",
+        "enabled_objects = 'incidents'",
+    );
     site.instance.push_fault(Fault::Delay(Duration::from_secs(600)));
     site.ok("sync --since all -v").says("network.timeout");
     site.assert_exact();

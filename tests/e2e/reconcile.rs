@@ -74,7 +74,7 @@ fn when_most_of_a_table_vanishes_nothing_is_removed_until_that_is_confirmed() {
     let set_access =
         |access| site.instance.configure(|settings| settings.access.insert("incident".into(), access));
     set_access(Access::Hidden);
-    site.run("reconcile").exits(1).says("40 of 40 rows vanished").says("--confirm-removals");
+    site.run("reconcile").exits(1).says("40 rows vanished").says("--confirm-removals");
     site.run("sync --since all").exits(1).says("--confirm-removals");
     assert_eq!(site.copy("incident").len(), 40);
     set_access(Access::Readable);
@@ -100,4 +100,25 @@ fn it_runs_by_itself_once_a_day_is_up() {
     site.instance.delete_unaudited("incident", &site.incident(0));
     eventually(|| sync.output().contains("stale=0 removed=1"));
     site.assert_exact();
+}
+
+#[test]
+fn a_full_one_finds_changes_that_leave_the_version_alone() {
+    let site = Site::incidents(20, "");
+    site.sync_exactly();
+    site.instance.update_silently("incident", &site.incident(0), &[("short_description", "Unstamped")]);
+    site.ok("reconcile").says("incidents_collected=0");
+    site.ok("reconcile --full").says("incidents_collected=1");
+    assert_eq!(site.copy("incident")[&site.incident(0)]["title"], "Unstamped");
+}
+
+#[test]
+fn rows_that_appear_do_not_excuse_those_that_vanish() {
+    let site = Site::incidents(20, "");
+    site.sync_exactly();
+    for id in site.instance.readable_ids("incident") {
+        site.instance.delete_unaudited("incident", &id);
+        site.instance.insert("incident", &[("sys_updated_on", "2020-01-01 00:00:00")]);
+    }
+    site.run("reconcile").exits(1).says("20 rows vanished");
 }

@@ -27,6 +27,7 @@ impl Default for Page {
             set_aside: Vec::new(),
             slices: Vec::new(),
             more: false,
+            postponed: false,
             rows_left: None,
             source_time: None,
             missing_fields: Vec::new(),

@@ -19,7 +19,10 @@ pub const MAX_BYTES: usize = 64 * 1024;
 ///
 /// The order matters: half of a key no longer looks like one.
 pub fn clean(text: &str) -> Cow<'_, str> {
-    let scrubbed = scrub(text);
+    let scrubbed = match text.contains('\x1b') {
+        true => Cow::Owned(scrub(&without_colours(text)).into_owned()),
+        false => scrub(text),
+    };
     let end = scrubbed.floor_char_boundary(MAX_BYTES);
     match scrubbed {
         Cow::Borrowed(text) => Cow::Borrowed(&text[..end]),
@@ -28,4 +31,16 @@ pub fn clean(text: &str) -> Cow<'_, str> {
             Cow::Owned(text)
         }
     }
+}
+
+/// A pasted log's colour codes can stand between a label and its secret.
+fn without_colours(text: &str) -> String {
+    let mut parts = text.split("\x1b[");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |plain, part| {
+        match part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m') {
+            Some(rest) => plain + rest,
+            None => plain + "\x1b[" + part,
+        }
+    })
 }

@@ -102,10 +102,12 @@ fn look(reader: &Reader, harvest: Harvest) -> Result<Sight, Error> {
     // Read as a sync does, so that a query ACL or a field ACL shows now.
     let newest = sample.page.keys.iter().map(|key| key.version.changed_at).max().unwrap_or(first.stamp);
     let by_time = Bounds::new(Order::Time, Some(newest - 1), None);
-    let by_id = Bounds { mark: Some(Mark { place: first, inclusive: true }), ..everything };
+    let by_id =
+        |inclusive| Bounds { mark: Some(Mark { place: first.clone(), inclusive }), ..everything.clone() };
     let window = Window { limit: 5, offset: 0, counted: false };
     reader.read(&by_time, Harvest::Places, window)?;
-    match reader.read(&by_id, harvest, window) {
+    reader.read(&by_id(false), Harvest::Places, window)?;
+    match reader.read(&by_id(true), harvest, window) {
         Ok(reading) => Ok(Sight::Readable { missing_fields: reading.page.missing_fields }),
         // A sync sets a bad row aside and goes on.
         Err(Trouble::Broken(_)) => Ok(Sight::Readable { missing_fields: Vec::new() }),

@@ -64,6 +64,9 @@ pub enum Command {
         /// Remove rows even if most of a table has vanished
         #[arg(long)]
         confirm_removals: bool,
+        /// Read every row whole, to pick up new labels, newly granted fields and unstamped edits
+        #[arg(long)]
+        full: bool,
     },
     /// Show cursors, lag, counts, rows set aside and the last error
     #[command(after_help = "Example: firn status --json")]

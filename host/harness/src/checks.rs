@@ -144,7 +144,9 @@ async fn resume(subject: &Subject<'_>, readings: &[Reading<'_>]) -> Finding {
             let listing = Poll::new(&reading.stream.name, Task::ListKeys(Span { since: None, until: None }));
             let read: HashSet<_> = reading.events().map(|event| &event.key).collect();
             for listed in subject.page(&listing, None).await?.page.keys {
-                require(read.contains(&listed.key), || format!("{}: row {} is listed, and no page has it", reading.stream.name, listed.key))?;
+                require(read.contains(&listed.key), || {
+                    format!("{}: row {} is listed, and no page has it", reading.stream.name, listed.key)
+                })?;
             }
         }
     }

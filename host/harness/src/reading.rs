@@ -30,8 +30,8 @@ pub struct Step {
 pub struct Reading<'a> {
     pub stream: &'a StreamInfo,
     pub steps: Vec<Step>,
-/// Whether the stream ended within [`MOST_PAGES`].
-pub is_whole: bool,
+    /// Whether the stream ended within [`MOST_PAGES`].
+    pub is_whole: bool,
 }
 
 impl Reading<'_> {

@@ -103,7 +103,8 @@ impl Answer {
     fn of(outcome: Result<Response, Failure>) -> Option<Self> {
         match outcome {
             Ok(Response { status, headers, body, elapsed_ms }) => {
-                let body = String::from_utf8(body).map_or_else(|error| Content::Bytes(error.into_bytes()), Content::Text);
+                let body = String::from_utf8(body)
+                    .map_or_else(|error| Content::Bytes(error.into_bytes()), Content::Text);
                 Some(Self::Response { status, headers, body, elapsed_ms })
             }
             Err(Failure::TooLarge(limit)) => Some(Self::TooLarge(limit)),
@@ -138,7 +139,9 @@ impl Transport for Recorder {
         Box::pin(async move {
             let url = request.url.clone();
             let outcome = self.source.send(request).await;
-            lock(&self.tape.0).exchanges.extend(Answer::of(outcome.clone()).map(|answer| Exchange { url, answer }));
+            lock(&self.tape.0)
+                .exchanges
+                .extend(Answer::of(outcome.clone()).map(|answer| Exchange { url, answer }));
             outcome
         })
     }

@@ -28,10 +28,10 @@ pub struct Body<'a> {
     pub content: Option<&'a RawValue>,
     pub url: Option<&'a RawValue>,
     #[serde(deserialize_with = "object")]
-pub entity: Entity<'a>,
-#[serde(default, deserialize_with = "objects")]
-pub related: Vec<Entity<'a>>,
-#[serde(default, deserialize_with = "objects")]
+    pub entity: Entity<'a>,
+    #[serde(default, deserialize_with = "objects")]
+    pub related: Vec<Entity<'a>>,
+    #[serde(default, deserialize_with = "objects")]
     pub edges: Vec<Edge<'a>>,
     /// The whole body: one JSON object, on one line, that starts with `{`.
     #[serde(skip)]
@@ -158,11 +158,17 @@ mod tests {
     #[test]
     fn only_the_contracts_shape_is_accepted() {
         let parses = |members: &str, readers| {
-            let body = format!(r#"{{"signal":"s","entity":{{"id":"a","type":"T","name":"n"}}{members}}}"#).into();
+            let body =
+                format!(r#"{{"signal":"s","entity":{{"id":"a","type":"T","name":"n"}}{members}}}"#).into();
             let version = Version { changed_at: 0, changes: 0 };
-            Event { key: "a".into(), version, op: Op::Upsert, expires_at: None, readers, body }.parse().is_ok()
+            Event { key: "a".into(), version, op: Op::Upsert, expires_at: None, readers, body }
+                .parse()
+                .is_ok()
         };
-        assert!(parses(r#","occurred_at":"2026-03-04T05:06:07Z","edges":[{"from":"a","type":"E","to":"a"}]"#, None));
+        assert!(parses(
+            r#","occurred_at":"2026-03-04T05:06:07Z","edges":[{"from":"a","type":"E","to":"a"}]"#,
+            None
+        ));
         assert!(!parses("", Some(vec!["r".repeat(4 << 20)])));
         for members in [
             r#","seq":1"#,

@@ -12,7 +12,18 @@ const MAX_HEADER_BYTES: usize = 16 << 10;
 /// Config keys with these endings name a host.
 const ADDRESS_KEYS: [&str; 4] = ["url", "host", "origin", "endpoint"];
 /// Keys with these endings, in any letter case and with any separators, name a secret. So does `token`.
-const SECRET_KEYS: [&str; 10] = ["accesstoken", "apikey", "apitoken", "authorization", "authtoken", "passwd", "password", "privatekey", "refreshtoken", "secret"];
+const SECRET_KEYS: [&str; 10] = [
+    "accesstoken",
+    "apikey",
+    "apitoken",
+    "authorization",
+    "authtoken",
+    "passwd",
+    "password",
+    "privatekey",
+    "refreshtoken",
+    "secret",
+];
 /// Headers that carry identity, frame the message, redirect it, or cut a secret in two.
 const HOST_HEADERS: [&str; 14] = [
     "accept-encoding",
@@ -42,7 +53,8 @@ pub struct Claims {
 impl Claims {
     /// Accepts what `configure` returned if the operator's config names each host and port.
     pub fn grant(config: &Value, origin: &str, token_url: Option<&str>) -> Result<Self, Error> {
-        let addresses = members(config).into_iter().filter(|(key, _)| ADDRESS_KEYS.iter().any(|end| key.ends_with(end)));
+        let addresses =
+            members(config).into_iter().filter(|(key, _)| ADDRESS_KEYS.iter().any(|end| key.ends_with(end)));
         let named: Vec<Url> = addresses.filter_map(|(_, value)| address(value)).collect();
         let granted = |claim: &str, allows: &dyn Fn(&Url) -> bool| match Url::parse(claim) {
             Ok(url) if is_plain_https(&url) && allows(&url) => Ok(url),
@@ -103,9 +115,11 @@ impl Claims {
 
 /// The whole config goes to the guest, so a secret typed there must not get that far.
 pub fn refuse_secrets(config: &Value) -> Result<(), Error> {
-    let holds_secret = |url: Url| url.password().is_some() || url.query_pairs().any(|(key, _)| names_a_secret(&key));
+    let holds_secret =
+        |url: Url| url.password().is_some() || url.query_pairs().any(|(key, _)| names_a_secret(&key));
     let is_secret = |(key, value): &(&str, &Value)| {
-        let is_address = ADDRESS_KEYS.iter().any(|end| key.ends_with(end)) || value.as_str().is_some_and(|text| text.contains("://"));
+        let is_address = ADDRESS_KEYS.iter().any(|end| key.ends_with(end))
+            || value.as_str().is_some_and(|text| text.contains("://"));
         names_a_secret(key) || address(value).filter(|_| is_address).is_some_and(holds_secret)
     };
     match members(config).into_iter().find(is_secret) {
@@ -154,8 +168,7 @@ mod tests {
 
     #[test]
     fn only_an_origin_that_the_config_names_is_granted() {
-        let config =
-            json!({"base_url": "Acme.example/x?next=https://b.example", "fields": ["manager.email"], "link": "https://b.example"});
+        let config = json!({"base_url": "Acme.example/x?next=https://b.example", "fields": ["manager.email"], "link": "https://b.example"});
         let grant = |origin, token_url| Claims::grant(&config, origin, token_url).is_ok();
         assert!(grant("https://acme.example/ctx", Some("https://acme.example:443/token")));
         for origin in
@@ -194,8 +207,14 @@ mod tests {
 
     #[test]
     fn a_secret_in_the_config_is_refused_without_being_repeated() {
-        for config in [json!({"a": {"client_secret": "hunter2"}}), json!({"url": "ada:hunter2@acme.example"}), json!({"apiKey": ["hunter2"]}), json!({"token": {"value": "hunter2"}}), json!({"password": 12345678}), json!({"link": "https://acme.example?api_key=hunter2"})]
-        {
+        for config in [
+            json!({"a": {"client_secret": "hunter2"}}),
+            json!({"url": "ada:hunter2@acme.example"}),
+            json!({"apiKey": ["hunter2"]}),
+            json!({"token": {"value": "hunter2"}}),
+            json!({"password": 12345678}),
+            json!({"link": "https://acme.example?api_key=hunter2"}),
+        ] {
             assert!(!refuse_secrets(&config).unwrap_err().to_string().contains("hunter2"));
         }
     }

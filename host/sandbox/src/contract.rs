@@ -13,8 +13,8 @@ pub(crate) mod generated {
 
 pub use generated::firn::ingest::http::{Failure, Method, Request, Response};
 pub use generated::firn::ingest::types::{
-    Abilities, BadRow, Check, Cursor, Event, Key, Notice, Op, Outcome, Page, Pause, Poll, Setback, Slice,
-    Span, StreamInfo, Task, Version,
+    Abilities, BadRow, Check, Cursor, Event, Key, Notice, Op, Outcome, Page, Pause, Poll, Setback, Setup,
+    Slice, Span, StreamInfo, Task, Version,
 };
 
 /// The WIT package that this host implements.

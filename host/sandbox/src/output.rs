@@ -53,13 +53,21 @@ pub fn check_page(page: &mut Page, task: &Task, streams: usize, cursor_moved: bo
     )?;
 
     let items = page.events.len() + page.keys.len() + page.notices.len() + page.set_aside.len();
-    require(items <= if *task == Task::Survey { 0 } else { MAX_ITEMS }, "it returned more rows than its task allows")?;
+    require(
+        items <= if *task == Task::Survey { 0 } else { MAX_ITEMS },
+        "it returned more rows than its task allows",
+    )?;
     let lists_keys = matches!(task, Task::LookBack(_) | Task::ListKeys(_));
     require(lists_keys || page.keys.is_empty(), "it returned keys where the task asks for events")?;
     let may_notice = matches!(task, Task::Follow | Task::LookBack(_));
-    let look_ups: usize = page.notices.iter().map(|notice| if notice.stream.is_some() { 1 } else { streams }).sum();
-    require(look_ups <= if may_notice { MAX_NOTICE_LOOK_UPS } else { 0 }, "it returned more notices than its task allows")?;
+    let look_ups: usize =
+        page.notices.iter().map(|notice| if notice.stream.is_some() { 1 } else { streams }).sum();
+    require(
+        look_ups <= if may_notice { MAX_NOTICE_LOOK_UPS } else { 0 },
+        "it returned more notices than its task allows",
+    )?;
 
+    require(!page.postponed || matches!(task, Task::Backfill(_)), "it postponed a task that is no backfill")?;
     let sliced = matches!(task, Task::Backfill(_) | Task::ListKeys(_));
     require(
         page.slices.len() <= if sliced { MAX_SLICES } else { 0 },

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use firn_instance::{CLIENT_ID, CLIENT_SECRET, Instance, PASSWORD, USERNAME};
-use firn_runtime::sync::{History, Report, Settings};
+use firn_runtime::sync::{History, Reconcile, Report, Settings};
 use firn_runtime::{Since, Store, Syncer};
 use firn_sandbox::http::{Connection, Credential, Lanes};
 use firn_sandbox::{Limits, Plugin, Sensor, World};
@@ -142,7 +142,7 @@ impl Simulation {
         };
         let work = async {
             match command {
-                0 if !self.scenario.polling_only => trace(syncer.reconcile(false).await),
+                0 if !self.scenario.polling_only => trace(syncer.reconcile(Reconcile::default()).await),
                 0..=2 => trace(syncer.sync(history).await),
                 _ => syncer.follow(history, trace).await,
             }
@@ -172,7 +172,7 @@ impl Simulation {
             .await
             .context("the last sync never ends")?;
         if !self.scenario.polling_only {
-            report = timeout(PATIENCE, syncer.reconcile(true))
+            report = timeout(PATIENCE, syncer.reconcile(Reconcile { confirm_removals: true, full: false }))
                 .await
                 .context("the last reconciliation never ends")?;
         }

@@ -86,10 +86,13 @@ pub fn build(rng: &mut Rng, clock: VirtualClock, trace: bool) -> (Scenario, Inst
 pub fn zone(rng: &mut Rng, now: i64) -> Zone {
     let offset = pick(rng, &[-8 * HOUR, 0, 2 * HOUR, 5 * HOUR + 2700, 13 * HOUR]);
     let fixed = Zone::fixed(offset);
-    if offset == 0 || rng.bool() {
+    if rng.bool() {
         return fixed;
     }
-    fixed.changing_at(now + rng.i64(-2 * HOUR..HOUR), offset + pick(rng, &[-HOUR, HOUR]))
+    fixed.changing_at(
+        now + rng.i64(-2 * HOUR..HOUR),
+        offset + if offset == 0 || rng.bool() { HOUR } else { -HOUR },
+    )
 }
 
 impl Scenario {

@@ -86,3 +86,8 @@ fn a_secret_across_the_cut_does_not_leak() {
         assert_eq!(clean(&(padding + &setting)).trim_start(), expected.trim_start());
     }
 }
+
+#[wasm_bindgen_test(unsupported = test)]
+fn colour_codes_hide_no_secret() {
+    assert_eq!(super::clean("\x1b[1;32mpw:\x1b[0m Hunter2xyz! \x1b[2J"), "pw: [REDACTED] \x1b[2J");
+}

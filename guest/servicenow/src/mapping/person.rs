@@ -43,7 +43,7 @@ pub(super) fn body<'a>(source: &Source<'a>) -> Body<'a> {
     for field in PROPERTIES {
         body.entity.set(field, row.label(field));
     }
-    body.entity.properties.push(("active", Property::Flag(is_active(row))));
+    body.entity.properties.extend(row.has("active").then(|| ("active", Property::Flag(is_active(row)))));
     body
 }
 

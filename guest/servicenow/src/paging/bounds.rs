@@ -92,43 +92,52 @@ impl Bounds {
 
     /// Changes to `Id` order if times are inexact, since only that order can be padded.
     pub fn allow_for(&mut self, zone: Zone) {
-        if zone.slack() > 0 && self.order == Order::Time {
-            *self = Self::new(
-                Order::Id,
-                self.mark.as_ref().map(|mark| mark.place.stamp - 1).or(self.after),
-                self.until,
-            );
+        if zone.slack() > 0 {
+            self.order_by_id();
         }
     }
 
+    /// The rows that are left, perhaps with a few that were read already, in `Id` order.
+    pub fn order_by_id(&mut self) {
+        if self.order == Order::Time {
+            let after = self.mark.as_ref().map(|mark| mark.place.stamp - 1).or(self.after);
+            *self = Self::new(Order::Id, after, self.until);
+        }
+    }
+
+    /// A query ACL may drop any range term. Dropping one from an `^OR` would narrow the query unseen, so
+    /// alternatives are whole `^NQ` groups: those can only widen, which [`fit`](Self::fit) notices.
     pub fn query(&self, table: &Table, zone: Zone) -> String {
         let stamp = table.stamp;
         let padding = if self.order == Order::Id { zone.slack() } else { 0 };
-        let (after, until) = (self.after.map(|at| at - padding), self.until.map(|at| at + padding));
-        let mut terms = Vec::new();
-        let id_term =
-            |mark: &Mark| format!("{ID}>{}{}", if mark.inclusive { "=" } else { "" }, mark.place.id);
-        match (self.order, &self.mark) {
-            (Order::Time, Some(mark)) => {
-                // `^OR` binds tighter than `^`: at or after that second, and either after it or past that id.
-                let second = zone.literal(mark.place.stamp);
-                terms.push(format!("{stamp}>={second}^{stamp}>{second}^OR{}", id_term(mark)));
+        let time = |operator: &str, at: i64| format!("{stamp}{operator}{}", zone.literal(at));
+        let after = self.after.map(|after| time(">", after - padding));
+        let until = self.until.map(|until| time("<=", until + padding));
+        let from_id = self
+            .mark
+            .as_ref()
+            .map(|mark| format!("{ID}>{}{}", if mark.inclusive { "=" } else { "" }, mark.place.id));
+        let before_id = self.before_id.as_ref().map(|id| format!("{ID}<{id}"));
+        // An instance may discard a group that has lost all of its terms.
+        let always = Some(format!("{ID}ISNOTEMPTY"));
+
+        let groups = match (self.order, &self.mark) {
+            (Order::Time, Some(Mark { place, .. })) => {
+                vec![
+                    vec![Some(time("=", place.stamp)), from_id],
+                    vec![Some(time(">", place.stamp)), until, always],
+                ]
             }
-            (_, mark) => {
-                terms.extend(mark.as_ref().map(id_term));
-                terms.extend(after.map(|after| format!("{stamp}>{}", zone.literal(after))));
-            }
-        }
-        if let Some(until) = until {
-            let or_empty = if after.is_none() { format!("^OR{stamp}ISEMPTY") } else { String::new() };
-            terms.push(format!("{stamp}<={}{or_empty}", zone.literal(until)));
-        }
-        terms.extend(self.before_id.as_ref().map(|id| format!("{ID}<{id}")));
-        if self.order == Order::Time {
-            terms.push(format!("ORDERBY{stamp}"));
-        }
-        terms.push(format!("ORDERBY{ID}"));
-        terms.join("^")
+            _ if after.is_none() && until.is_some() => vec![
+                vec![from_id.clone(), before_id.clone(), until, always],
+                vec![from_id, before_id, Some(format!("{stamp}ISEMPTY"))],
+            ],
+            _ => vec![vec![from_id, before_id, after, until]],
+        };
+        let join = |terms: Vec<Option<String>>| terms.into_iter().flatten().collect::<Vec<_>>().join("^");
+        let filter = groups.into_iter().map(join).collect::<Vec<_>>().join("^NQ");
+        let by_time = (self.order == Order::Time).then(|| format!("ORDERBY{stamp}"));
+        join(vec![Some(filter).filter(|filter| !filter.is_empty()), by_time, Some(format!("ORDERBY{ID}"))])
     }
 
     /// Checks a returned row. Move the mark past each in turn, and this checks their order too.
@@ -156,7 +165,8 @@ impl Bounds {
         };
         match early.max(self.until.map_or(0, |until| at - until)) {
             ..=0 => Fit::Inside,
-            stray if stray <= 2 * zone.slack() => Fit::Near,
+            // A zone that is UTC in this season may not be in another.
+            stray if stray <= HOUR.max(2 * zone.slack()) => Fit::Near,
             _ => Fit::Outside,
         }
     }
@@ -167,9 +177,9 @@ fn compare_ids(a: &str, b: &str) -> Option<Ordering> {
     if a == b {
         return Some(Ordering::Equal);
     }
-    let plain = |byte: u8| byte.is_ascii_digit() || byte.is_ascii_lowercase();
-    let (a, b) = a.bytes().zip(b.bytes()).find(|&(a, b)| a != b || !plain(a))?;
-    (plain(a) && plain(b)).then(|| a.cmp(&b))
+    let (a, b) = a.bytes().zip(b.bytes()).find(|(a, b)| a != b)?;
+    let both = |letter: fn(&u8) -> bool| [a, b].iter().all(|byte| byte.is_ascii_digit() || letter(byte));
+    (both(u8::is_ascii_lowercase) || both(u8::is_ascii_uppercase)).then(|| a.cmp(&b))
 }
 
 #[cfg(test)]
@@ -190,8 +200,9 @@ mod tests {
     fn a_query_resumes_within_a_second() {
         assert_eq!(
             marked(Order::Time).query(&KINDS[0].table, Zone::Offset(2 * HOUR)),
-            "sys_updated_on>=1970-01-01 02:01:01^sys_updated_on>1970-01-01 02:01:01^ORsys_id>b0\
-             ^sys_updated_on<=1970-01-01 02:02:00^ORDERBYsys_updated_on^ORDERBYsys_id"
+            "sys_updated_on=1970-01-01 02:01:01^sys_id>b0\
+             ^NQsys_updated_on>1970-01-01 02:01:01^sys_updated_on<=1970-01-01 02:02:00^sys_idISNOTEMPTY\
+             ^ORDERBYsys_updated_on^ORDERBYsys_id"
         );
     }
 
@@ -199,7 +210,7 @@ mod tests {
     fn a_span_with_no_start_includes_empty_stamps() {
         assert_eq!(
             Bounds::new(Order::Id, None, Some(0)).query(&KINDS[0].table, UTC),
-            "sys_updated_on<=1970-01-01 00:00:00^ORsys_updated_onISEMPTY^ORDERBYsys_id"
+            "sys_updated_on<=1970-01-01 00:00:00^sys_idISNOTEMPTY^NQsys_updated_onISEMPTY^ORDERBYsys_id"
         );
     }
 
@@ -208,9 +219,9 @@ mod tests {
         for (order, id, stamp, fit) in [
             (Order::Time, "a0", Stamp::At(62), Fit::Inside),
             (Order::Time, "b1", Stamp::At(61), Fit::Inside),
-            (Order::Time, "b0", Stamp::At(61), Fit::Outside),
-            (Order::Time, "c0", Stamp::At(60), Fit::Outside),
-            (Order::Time, "c0", Stamp::At(121), Fit::Outside),
+            (Order::Time, "b0", Stamp::At(61), Fit::Near),
+            (Order::Time, "c0", Stamp::At(60 - HOUR), Fit::Outside),
+            (Order::Time, "c0", Stamp::At(121 + HOUR), Fit::Outside),
             (Order::Time, "c0", Stamp::Empty, Fit::Outside),
             (Order::Id, "c0", Stamp::At(1), Fit::Inside),
             (Order::Id, "a0", Stamp::At(62), Fit::Outside),

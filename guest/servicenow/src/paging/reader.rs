@@ -108,7 +108,7 @@ pub struct Reading {
     pub unstamped: bool,
     /// Some rows were too young, and were left for a later poll.
     pub held_back: bool,
-    /// In `Time` order, some rows show that the zone has shifted.
+    /// In `Time` order, some rows were a little out of bounds or out of order.
     pub drifted: bool,
     /// The instance's clock as it answered.
     pub time: i64,
@@ -148,7 +148,7 @@ impl Reader<'_> {
             if refusal.is_none() {
                 reading.rows += 1;
                 note_missing(row, &fields, &mut reading.page);
-                refusal = self.take(row, harvest, &mut ahead, &mut reading).err();
+                refusal = self.take(row, harvest, bounds, &mut ahead, &mut reading).err();
             }
         })?;
         if let Some(error) = refusal {
@@ -174,6 +174,7 @@ impl Reader<'_> {
         &self,
         row: &Row,
         harvest: Harvest,
+        asked: &Bounds,
         ahead: &mut Bounds,
         reading: &mut Reading,
     ) -> Result<(), Error> {
@@ -181,11 +182,17 @@ impl Reader<'_> {
         let stamp = stamp_of(self.table, row);
         let config = self.client.config;
         let young = reading.time - config.hold_back + 1..=reading.time + CLOCK_TOLERANCE;
-        match (ahead.fit(&id, stamp, self.zone), stamp) {
+        // Where the order of ids is unknown, meeting the starting row again is the only sign of a loop.
+        let is_start = |mark: &Mark| !mark.inclusive && mark.place.id == id;
+        let repeats = asked.order == Order::Id && asked.mark.as_ref().is_some_and(is_start);
+        match (if repeats { Fit::Outside } else { ahead.fit(&id, stamp, self.zone) }, stamp) {
             (Fit::Outside, _) => {
                 return Err(query_acl(self.table, "the instance ignored the range or order asked for"));
             }
-            (Fit::Near, _) => reading.drifted |= ahead.order == Order::Time,
+            (Fit::Near, _) if ahead.order == Order::Time => reading.drifted = true,
+            (Fit::Near, _) if self.zone.slack() > 0 => {}
+            // With no padding, the next span's query is shifted just as far, and will not bring this row.
+            (Fit::Near, _) => harvest.gather(config, row, stamp, reading.time, &mut reading.page),
             (Fit::Inside, Stamp::At(at)) if young.contains(&at) && !matches!(harvest, Harvest::Places) => {
                 reading.held_back = true;
             }

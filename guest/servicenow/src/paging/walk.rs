@@ -6,11 +6,15 @@
 use firn_kit::{BadRow, Error, Page, Setback};
 use serde::{Deserialize, Serialize};
 
-use super::MAX_LIMIT;
 use super::bounds::{Bounds, Mark, Order, Place};
 use super::pace::Pace;
 use super::reader::{Beyond, Harvest, Reader, Reading, Window};
+use super::{MAX_LIMIT, split};
 use crate::table_api::Trouble;
+
+const LARGE_PAGE: u32 = 100;
+/// Evenly spread ids leave a gap this wide at the end of a range once in 20,000 times.
+const MOST_ROWS_AFTER_THE_END: f64 = 10.0;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Walk {
@@ -51,9 +55,20 @@ impl Walk {
         harvest: Harvest,
         setback: Option<Setback>,
     ) -> Result<Step, Error> {
-        if let Some(run) = self.hidden_run {
-            return self.search(reader, run);
+        let mut bounds = self.bounds.clone();
+        let step = match self.hidden_run {
+            Some(run) => self.search(reader, run),
+            None => self.read(reader, harvest, setback),
+        }?;
+        if !step.reading.drifted {
+            return Ok(step);
         }
+        bounds.order_by_id();
+        *self = Self::new(bounds, self.pace.clone());
+        Ok(Step { reading: Reading { first: None, last: None, ..step.reading }, end: false })
+    }
+
+    fn read(&mut self, reader: &Reader, harvest: Harvest, setback: Option<Setback>) -> Result<Step, Error> {
         let limit = self.pace.limit(reader.sizes(harvest));
         let window = Window { limit, offset: 0, counted: self.wants_count };
         let read = || reader.read(&self.bounds, harvest, window);
@@ -80,13 +95,14 @@ impl Walk {
     fn advance(&mut self, reader: &Reader, harvest: Harvest, reading: Reading) -> Result<Step, Error> {
         let sizes = reader.sizes(harvest);
         let limit = self.pace.limit(sizes);
-        if reading.beyond == Beyond::Nothing {
+        if reading.beyond == Beyond::Nothing && !self.may_be_cut_short(&reading) {
             return Ok(Step { reading, end: true });
         }
         self.wants_count = match reading.beyond {
             Beyond::Rows(rows) => !reader.reports_scanned && rows <= limit.into(),
             Beyond::Untold => reading.rows < limit,
-            Beyond::Nothing | Beyond::Perhaps => false,
+            Beyond::Nothing => !reader.reports_scanned,
+            Beyond::Perhaps => false,
         };
         match &reading.last {
             Some(last) => {
@@ -97,6 +113,21 @@ impl Walk {
             None => self.hidden_run = Some(HiddenRun { offset: 0, limit: MAX_LIMIT }),
         }
         Ok(Step { reading, end: false })
+    }
+
+    /// A gateway that caps pages makes a full one look like the last. So a large page is believed to be the
+    /// last only if its ids reach the end of their range; otherwise the next page decides.
+    fn may_be_cut_short(&self, reading: &Reading) -> bool {
+        let (Some(first), Some(last), LARGE_PAGE..) = (&reading.first, &reading.last, reading.rows) else {
+            return false;
+        };
+        let rest =
+            Bounds { mark: Some(Mark { place: last.clone(), inclusive: false }), ..self.bounds.clone() };
+        let density =
+            split::density(Order::Id, first, last, reading.rows).filter(|_| rest.order == Order::Id);
+        density
+            .and_then(|density| split::rows_left(&rest, density, reading.time))
+            .is_none_or(|rows| rows > MOST_ROWS_AFTER_THE_END)
     }
 
     fn narrow(&mut self, reader: &Reader, limit: u32, why: String) -> Result<Step, Error> {

@@ -35,7 +35,9 @@ impl From<Trouble> for Error {
     fn from(trouble: Trouble) -> Self {
         match trouble {
             Trouble::Broken(why) | Trouble::Doubtful(why) => Self::Retry(why),
-            Trouble::NotFound => Self::Retry("the instance answered 404 to a query".into()),
+            Trouble::NotFound => {
+                Self::Access("the instance answered 404 to a query; check that the table exists".into())
+            }
             Trouble::Stop(error) => error,
         }
     }

@@ -26,6 +26,8 @@ struct Live {
     settled: i64,
     /// The zone that the last look-back relied on.
     zone: Zone,
+    /// The instance's clock against the host's, at the last look-back.
+    skew_ms: i64,
     look_back: Option<LookBack>,
 }
 
@@ -43,7 +45,13 @@ struct LookBack {
 impl Live {
     fn starting_at(reader: &Reader, now: i64) -> Self {
         let follow = walk_after(reader, complete_until(reader, now), Pace::default());
-        Self { follow, settled: settled_until(reader, now), zone: reader.zone, look_back: None }
+        Self {
+            follow,
+            settled: settled_until(reader, now),
+            zone: reader.zone,
+            skew_ms: reader.client.skew_ms(),
+            look_back: None,
+        }
     }
 
     /// Puts the cursor at the end of `second`. It moves back only if the instance's clock has.
@@ -101,6 +109,11 @@ pub fn look_back(
         live.settled -= if live.zone == Zone::Unknown { 0 } else { WIDEST_SHIFT };
         (live.zone, live.look_back) = (reader.zone, None);
     }
+    // If the instance's clock was set back, rows have since been stamped with times that seemed settled.
+    let set_back = (std::mem::replace(&mut live.skew_ms, survey.skew_ms) - survey.skew_ms) / 1000;
+    if set_back > CLOCK_TOLERANCE {
+        (live.settled, live.look_back) = (live.settled - set_back, None);
+    }
     let mut look_back = live.look_back.take().unwrap_or_else(|| {
         let settled = live.settled.min(settled_until(reader, now));
         // It has no end, so it also finds rows stamped in the future, which following never reaches.
@@ -122,6 +135,14 @@ pub fn look_back(
         live.look_back = Some(look_back);
     }
     Ok(live.save(reader, reading.page, more))
+}
+
+/// Forgets how far a look-back had come, since the instance may not have kept to its order.
+pub fn abandon_look_back(reader: &Reader) -> Result<Page, Error> {
+    let live = Live::from_cursor(reader.client.host.cursor())?;
+    Ok(live
+        .map(|live| Live { look_back: None, ..live }.save(reader, Page::default(), false))
+        .unwrap_or_default())
 }
 
 fn walk_after(reader: &Reader, second: i64, pace: Pace) -> Walk {

@@ -44,7 +44,7 @@ fn read_delete_log(client: &Client, survey: &Survey, poll: &Poll) -> Result<Page
     // Most accounts cannot read the log. Reconciliation finds whatever deletes it does not give.
     match page {
         Ok(page) => Ok(Page { notices: page.notices, more: page.more, ..Page::default() }),
-        Err(Error::Access(_)) => Ok(Page::default()),
+        Err(Error::Access(_)) => live::abandon_look_back(&reader),
         Err(error) => Err(error),
     }
 }

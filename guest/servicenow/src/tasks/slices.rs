@@ -4,6 +4,7 @@ use firn_kit::cursor::State;
 use firn_kit::{Error, Page, Poll, Slice, Span};
 use serde::{Deserialize, Serialize};
 
+use crate::kinds::Table;
 use crate::paging::bounds::{Bounds, Order};
 use crate::paging::pace::{Pace, Sizes};
 use crate::paging::reader::{Beyond, Harvest, Reader, Reading, Window};
@@ -24,6 +25,8 @@ struct Part {
     walk: Walk,
     /// See [`split::density`].
     density: Option<f64>,
+    /// No row of the table has been seen yet, and whether that is because some were hidden.
+    blind: Option<bool>,
 }
 
 impl State for Part {
@@ -36,7 +39,8 @@ impl Part {
     }
 
     fn sibling(&self, bounds: Bounds, now: i64) -> Slice {
-        let part = Self { walk: Walk::new(bounds, self.walk.pace.clone()), density: self.density };
+        let part =
+            Self { walk: Walk::new(bounds, self.walk.pace.clone()), density: self.density, blind: None };
         Slice { cursor: part.to_cursor(), rows: part.rows_left(now).and_then(split::plausible) }
     }
 
@@ -72,29 +76,29 @@ impl Part {
 
 pub fn read(reader: &Reader, harvest: Harvest, span: Span, poll: &Poll) -> Result<Page, Error> {
     let (host, sizes, now) = (reader.client.host, reader.sizes(harvest), reader.client.now());
-    let (mut part, is_first) = match Part::from_cursor(host.cursor())? {
-        Some(part) => (part, false),
-        None => (plan(reader, span)?, true),
-    };
+    let mut part = Part::from_cursor(host.cursor())?.map_or_else(|| plan(reader, span), Ok)?;
     if reader.zone.slack() > 0 && part.walk.bounds.order == Order::Time {
         part.walk.bounds.allow_for(reader.zone);
-        part = Part { walk: Walk::new(part.walk.bounds, part.walk.pace), density: None };
+        part = Part { walk: Walk::new(part.walk.bounds, part.walk.pace), density: None, ..part };
     }
 
     let mut page = Page { slices: part.share(poll.idle_lanes, sizes, now), ..Page::default() };
     if page.slices.is_empty() {
         part.walk.pace.spread(sizes, part.rows_left(now).unwrap_or(0.0));
-        let Step { mut reading, end } = part.walk.step(reader, harvest, poll.setback)?;
-        if is_first && reading.matched && reading.rows == 0 {
-            let (table, role) = (reader.table.name, reader.table.role);
+        let Step { reading, end } = part.walk.step(reader, harvest, poll.setback)?;
+        let saw_nothing = reading.rows == 0 && reading.page.set_aside.is_empty();
+        part.blind = part.blind.filter(|_| saw_nothing).map(|hidden| hidden || reading.matched);
+        if end && part.blind == Some(true) && matches!(harvest, Harvest::Events(_)) {
+            let Table { name, role, .. } = reader.table;
             let warning = format!(
-                "the first rows of the {table} table are all hidden; the account may lack the {role} role"
+                "every row of the {name} table is hidden; give the account the {role} role, or leave the table out"
             );
-            reading.page.warnings.push(warning);
+            return Ok(Page { postponed: true, warnings: vec![warning], ..Page::default() });
         }
         if end {
             return Ok(reading.page);
         }
+        part.density = part.density.filter(|_| !reading.drifted);
         let later = part.learn(&reading, now);
         page = Page { slices: later.into_iter().collect(), ..reading.page };
     }
@@ -104,23 +108,25 @@ pub fn read(reader: &Reader, harvest: Harvest, span: Span, poll: &Poll) -> Resul
 
 /// Chooses an order. The rows with the lowest ids are a fair sample of a table, and cost it no count.
 fn plan(reader: &Reader, span: Span) -> Result<Part, Error> {
-    let part = |order, density| Part {
+    let part = |order, density, seen: bool| Part {
         walk: Walk::new(Bounds::new(order, span.since.map(|at| at - 1), span.until), Pace::default()),
         density,
+        blind: (!seen).then_some(false),
     };
-    let Some(since) = span.since else { return Ok(part(Order::Id, None)) };
+    let Some(since) = span.since else { return Ok(part(Order::Id, None, span.until.is_some())) };
     let window = Window { limit: SAMPLE_ROWS, offset: 0, counted: false };
     let sample = match reader.read(&Bounds::new(Order::Id, None, None), Harvest::Places, window) {
         Err(Trouble::Broken(_)) => Reading::default(),
         outcome => outcome?,
     };
+    let seen = sample.rows > 0 || span.until.is_some();
     let within = since..=span.until.unwrap_or(i64::MAX);
     let in_span = sample.page.keys.iter().filter(|key| within.contains(&key.version.changed_at)).count();
     let share = in_span as f64 / f64::from(sample.rows.max(1));
     if share < NARROW_SHARE && sample.beyond != Beyond::Nothing {
-        return Ok(part(Order::Time, None));
+        return Ok(part(Order::Time, None, seen));
     }
     let ends = sample.first.zip(sample.last).filter(|_| sample.beyond != Beyond::Nothing);
     let density = ends.and_then(|(first, last)| split::density(Order::Id, &first, &last, sample.rows));
-    Ok(part(Order::Id, density.map(|whole_table| whole_table * share)))
+    Ok(part(Order::Id, density.map(|whole_table| whole_table * share), seen))
 }

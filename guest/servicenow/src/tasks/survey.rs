@@ -49,20 +49,24 @@ pub fn run(client: &Client, previous: Survey) -> Result<Page, Error> {
 }
 
 pub fn take(client: &Client, previous: Survey) -> Result<Survey, Error> {
-    let mut found = skip_table(reconfirm(client, previous))?;
+    let (mut answered, mut failure) = (false, None);
+    // One table's trouble is for its own stream to report.
+    let mut outcome_of = |outcome: Result<Option<Survey>, Trouble>| match outcome.map_err(Error::from) {
+        Err(error @ Error::Retry(_)) => Ok(failure.replace(error).and(None)),
+        Err(Error::Access(_)) => Ok(None),
+        outcome => outcome,
+    };
+    let mut found = outcome_of(reconfirm(client, previous))?;
     for kind in client.config.kinds() {
         if found.is_none() {
-            found = skip_table(measure(client, kind))?;
+            let outcome = measure(client, kind);
+            answered |= matches!(outcome, Ok(_) | Err(Trouble::Broken(_)));
+            found = outcome_of(outcome)?;
         }
     }
-    Ok(Survey { skew_ms: client.skew_ms(), taken_at: client.now(), ..found.unwrap_or_default() })
-}
-
-/// One table's trouble is for its own stream to report.
-fn skip_table(outcome: Result<Option<Survey>, Trouble>) -> Result<Option<Survey>, Error> {
-    match outcome {
-        Err(Trouble::Stop(Error::Access(_)) | Trouble::Broken(_)) => Ok(None),
-        other => Ok(other?),
+    match failure {
+        Some(error) if found.is_none() && !answered => Err(error),
+        _ => Ok(Survey { skew_ms: client.skew_ms(), taken_at: client.now(), ..found.unwrap_or_default() }),
     }
 }
 

@@ -11,6 +11,7 @@ mod sync;
 mod test;
 
 use anyhow::Result;
+use firn_runtime::sync::Reconcile;
 use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -28,9 +29,10 @@ pub fn run(args: Args) -> Result<Exit> {
         Command::Sync { name, since, follow } => {
             until_stopped(follow, sync::sync(&config()?, name.as_deref(), since, follow))
         }
-        Command::Reconcile { name, confirm_removals } => {
-            until_stopped(false, sync::reconcile(&config()?, name.as_deref(), confirm_removals))
-        }
+        Command::Reconcile { name, confirm_removals, full } => until_stopped(
+            false,
+            sync::reconcile(&config()?, name.as_deref(), Reconcile { confirm_removals, full }),
+        ),
         Command::Status { name, json } => status::run(&config()?, name.as_deref(), json),
         Command::Events { after, follow: false } => events::print(&config()?, after),
         Command::Events { after, follow: true } => until_stopped(true, events::follow(&config()?, after)),

@@ -39,8 +39,10 @@ pub async fn check(
     if let Some(path) = record {
         // It holds the source's rows, so it is for its owner's eyes.
         let file = File::create(path);
-        file.and_then(|mut file| file.set_permissions(Permissions::from_mode(0o600)).and_then(|()| file.write_all(&tape.to_json())))
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        file.and_then(|mut file| {
+            file.set_permissions(Permissions::from_mode(0o600)).and_then(|()| file.write_all(&tape.to_json()))
+        })
+        .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(print_checks(name, &checks)?)
 }

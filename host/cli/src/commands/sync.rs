@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use firn_runtime::store::Tally;
-use firn_runtime::sync::{History, Progress, Report};
+use firn_runtime::sync::{History, Progress, Reconcile, Report};
 use firn_runtime::{Since, Syncer};
 use firn_sandbox::printable;
 use tokio::task::JoinSet;
@@ -36,9 +36,9 @@ pub async fn sync(config: &Config, name: Option<&str>, since: Option<Since>, fol
     .await
 }
 
-pub async fn reconcile(config: &Config, name: Option<&str>, confirmed: bool) -> Result<Exit> {
+pub async fn reconcile(config: &Config, name: Option<&str>, how: Reconcile) -> Result<Exit> {
     run_each(config, name, move |syncer| async move {
-        let mut report = syncer.reconcile(confirmed).await;
+        let mut report = syncer.reconcile(how).await;
         let mut rows = vec![["kind", "listed", "missing", "stale", "removed"].map(String::from).to_vec()];
         for stream in &mut report.streams {
             let Some(Tally { read, added, updated, removed }) = stream.reconciled.take() else { continue };

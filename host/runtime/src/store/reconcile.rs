@@ -27,13 +27,21 @@ impl Ledger {
         })
     }
 
+    pub fn make_reconcile_due(&self, stream: &Stream) -> Result<()> {
+        let sql = "UPDATE streams SET reconciled_at = NULL WHERE id = ? AND reconciled_at IS NOT NULL";
+        self.store.write(|db| db.run(sql, [stream.id]).map(drop))
+    }
+
     /// Starts afresh, dropping any reconciliation that was under way.
     pub fn begin_listing(&self, stream: &Stream, span: Span) -> Result<()> {
         self.store.write(|db| {
             db.run("DELETE FROM slices WHERE stream = ? AND lists_keys", [stream.id])?;
             db.run("DELETE FROM listed WHERE stream = ?", [stream.id])?;
             db.run("DELETE FROM vanished WHERE stream = ?", [stream.id])?;
-            db.run("UPDATE streams SET reconcile_stage = 1 WHERE id = ?", [stream.id])?;
+            db.run(
+                "UPDATE streams SET reconcile_stage = 1, live_at_listing = live WHERE id = ?",
+                [stream.id],
+            )?;
             slices::add(db, stream, true, span, None).map(drop)
         })
     }
@@ -53,8 +61,7 @@ impl Ledger {
 
     /// Removes the rows that were confirmed absent, unless they are most of the stream.
     pub fn end_reconciling(&self, stream: &Stream, confirmed: bool, now: i64) -> Result<Tally> {
-        let counts =
-            "SELECT (SELECT count(*) FROM vanished WHERE stream = ?1), live FROM streams WHERE id = ?1";
+        let counts = "SELECT (SELECT count(*) FROM vanished WHERE stream = ?1), live_at_listing FROM streams WHERE id = ?1";
         let (vanished, live) = self.store.read(|db| db.one(counts, [stream.id]))?;
         let refused = if !confirmed && is_mass_removal(vanished, live) { vanished } else { 0 };
         let mut tally = Tally::default();

@@ -25,6 +25,7 @@ CREATE TABLE streams (
     covered_since INTEGER, -- and have finished from here on
     live INTEGER NOT NULL DEFAULT 0,
     reconcile_stage INTEGER NOT NULL DEFAULT 0, -- idle, listing, confirming
+    live_at_listing INTEGER NOT NULL DEFAULT 0,
     reconciled_at INTEGER,
     removals_refused INTEGER NOT NULL DEFAULT 0,
     UNIQUE (sensor, name)
@@ -37,7 +38,8 @@ CREATE TABLE slices (
     since INTEGER,
     until INTEGER,
     cursor BLOB,
-    rows_left INTEGER
+    rows_left INTEGER,
+    postponed INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX slices_of_stream ON slices (stream);
 

@@ -26,7 +26,7 @@ impl Ledger {
         }
         self.store.write(|db| {
             // A fresh copy needs no reconciling until a day has passed.
-            let sql = "UPDATE streams SET planned_since = ?, reconciled_at = coalesce(reconciled_at, ?) WHERE id = ?";
+            let sql = "UPDATE streams SET planned_since = ?, reconciled_at = iif(planned_since IS NULL, ?, reconciled_at) WHERE id = ?";
             db.run(sql, [since, now, stream.id])?;
             add(db, stream, false, Span { until: planned.map(|planned| planned - 1), ..span_from(since) }, None).map(drop)
         })
@@ -38,9 +38,20 @@ impl Ledger {
         Ok(self.store.read(|db| db.value::<Option<i64>>(sql, [stream.id]))?.map(span_from))
     }
 
+    /// Adds a slice for all the history that is planned, so that every row is read again.
+    pub fn plan_rereading(&self, stream: &Stream) -> Result<()> {
+        let Some(span) = self.planned_span(stream)? else { return Ok(()) };
+        self.store.write(|db| add(db, stream, false, span, None).map(drop))
+    }
+
+    pub fn resume_postponed(&self) -> Result<()> {
+        let sql = "UPDATE slices SET postponed = 0 WHERE postponed AND stream IN (SELECT id FROM streams WHERE sensor = ?)";
+        self.store.write(|db| db.run(sql, [self.id]).map(drop))
+    }
+
     pub fn slices(&self) -> Result<Vec<Slice>> {
         let sql = "SELECT slices.id, stream, lists_keys, since, until, rows_left
-                   FROM streams JOIN slices ON stream = streams.id WHERE sensor = ? ORDER BY slices.id";
+                   FROM streams JOIN slices ON stream = streams.id WHERE sensor = ? AND NOT postponed ORDER BY slices.id";
         let rows: Vec<(i64, i64, bool, _, _, Option<i64>)> = self.store.read(|db| db.all(sql, [self.id]))?;
         let enabled = rows.into_iter().filter_map(|(id, stream, lists_keys, since, until, rows_left)| {
             let stream = self.streams.iter().position(|enabled| enabled.id == stream)?;
@@ -83,7 +94,9 @@ pub(super) fn advance(
     cursor: Option<Vec<u8>>,
 ) -> Result<Vec<Slice>> {
     let mut onward = Vec::new();
-    if page.more {
+    if page.postponed {
+        db.run("UPDATE slices SET cursor = NULL, rows_left = NULL, postponed = 1 WHERE id = ?", [slice.id])?;
+    } else if page.more {
         db.run(
             "UPDATE slices SET cursor = ?, rows_left = ? WHERE id = ?",
             params![cursor, estimate(page.rows_left), slice.id],
@@ -96,14 +109,19 @@ pub(super) fn advance(
         let id = add(db, stream, slice.lists_keys, slice.span, Some(part))?;
         onward.push(Slice { id, rows_left: part.rows, ..slice });
     }
-    if onward.is_empty() && !is_backfilling(db, stream)? {
-        db.run("UPDATE streams SET covered_since = planned_since WHERE id = ?", [stream.id])?;
+    if onward.is_empty() {
+        let sql = "UPDATE streams SET covered_since = planned_since
+                   WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM slices WHERE stream = ?1 AND NOT lists_keys)";
+        db.run(sql, [stream.id])?;
     }
     Ok(onward)
 }
 
 pub(super) fn is_backfilling(db: &Connection, stream: &Stream) -> Result<bool> {
-    db.value("SELECT EXISTS (SELECT 1 FROM slices WHERE stream = ? AND NOT lists_keys)", [stream.id])
+    db.value(
+        "SELECT EXISTS (SELECT 1 FROM slices WHERE stream = ? AND NOT lists_keys AND NOT postponed)",
+        [stream.id],
+    )
 }
 
 fn estimate(rows: Option<u64>) -> Option<i64> {

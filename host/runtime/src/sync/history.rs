@@ -59,7 +59,10 @@ impl Pass {
             rows_left.remove(&id);
             rows_left.extend(committed.slices.iter().map(|slice| (slice.id, slice.rows_left)));
             if let (Some(slice), true) = (committed.slices.first(), rows_left.len() > MOST_SLICES) {
-                self.fail(Some(slice.stream), format!("the component broke its contract: it has over {MOST_SLICES} slices open"));
+                self.fail(
+                    Some(slice.stream),
+                    format!("the component broke its contract: it has over {MOST_SLICES} slices open"),
+                );
             }
             waiting.extend(committed.slices);
 

@@ -60,6 +60,14 @@ pub enum History {
     AtLeast(Since),
 }
 
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Reconcile {
+    /// Allows it to remove most of a stream.
+    pub confirm_removals: bool,
+    /// Reads every row whole first, which finds the changes that leave a version as it was.
+    pub full: bool,
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
     #[error("since.{stream}: {message}")]
@@ -112,10 +120,9 @@ impl Syncer {
         Pass::run(&self.0, Goal::Sync { history, look_back: true }).await
     }
 
-    /// Catches up, then compares the copy with the source and repairs it. `confirmed` allows it to remove
-    /// most of a stream.
-    pub async fn reconcile(&self, confirmed: bool) -> Report {
-        Pass::run(&self.0, Goal::Reconcile { confirmed }).await
+    /// Catches up, then compares the copy with the source and repairs it.
+    pub async fn reconcile(&self, how: Reconcile) -> Report {
+        Pass::run(&self.0, Goal::Reconcile(how)).await
     }
 
     /// Syncs, and then polls until it is dropped.

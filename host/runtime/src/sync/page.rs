@@ -51,6 +51,11 @@ impl Pass {
                     return Err(self.fail(None, error));
                 }
                 Error::Config { .. } | Error::Credential(_) => return Err(self.fail(None, error)),
+                Error::Access(_) if let Some(index) = stream => {
+                    // What was read just before access changed may have been cut short unseen.
+                    self.store(|ledger| ledger.make_reconcile_due(&ledger.streams[index]))?;
+                    return Err(self.fail(stream, error));
+                }
                 _ => return Err(self.fail(stream, error)),
             });
         }
@@ -94,7 +99,7 @@ impl Pass {
         if !fields.is_empty() {
             let fields = fields.join(", ");
             tracing::warn!(
-                "{sensor}: {stream}: rows come without {fields}; if those fields exist, grant read on them"
+                "{sensor}: {stream}: rows come without {fields}; if those fields exist, grant read on them and run `firn reconcile --full`"
             );
         }
     }

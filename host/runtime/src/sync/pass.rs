@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex};
 use firn_sandbox::contract::Abilities;
 
 use super::report::{Report, StreamReport};
-use super::{History, Shared, lock};
+use super::{History, Reconcile, Shared, lock};
 use crate::store::{Ledger, StoreError, Work};
 
 #[derive(Clone, Copy)]
 pub enum Goal {
     Sync { history: History, look_back: bool },
-    Reconcile { confirmed: bool },
+    Reconcile(Reconcile),
 }
 
 /// The work was not done. The report says why.
@@ -42,6 +42,7 @@ impl Pass {
         let looks_back = !matches!(goal, Goal::Sync { look_back: false, .. });
         if looks_back {
             while self.page(&Work::Survey, 0).await?.more {}
+            self.store(Ledger::resume_postponed)?;
         }
         let mut to_look_back = Vec::new();
         for stream in self.streams() {
@@ -49,8 +50,14 @@ impl Pass {
                 to_look_back.push(stream);
             }
         }
-        if let Goal::Sync { history, .. } = goal {
-            self.plan_backfills(history)?;
+        match goal {
+            Goal::Sync { history, .. } => self.plan_backfills(history)?,
+            Goal::Reconcile(Reconcile { full: true, .. }) => {
+                self.store(|ledger| {
+                    ledger.streams.iter().try_for_each(|stream| ledger.plan_rereading(stream))
+                })?;
+            }
+            Goal::Reconcile(_) => {}
         }
         self.read_history(!to_look_back.is_empty()).await?;
         self.catch_up(to_look_back).await?;

@@ -30,7 +30,7 @@ impl Pass {
         self.catch_up(Vec::new()).await?;
         self.retry_set_aside().await?;
 
-        let confirmed = matches!(goal, Goal::Reconcile { confirmed: true });
+        let confirmed = matches!(goal, Goal::Reconcile(how) if how.confirm_removals);
         for stream in streams.into_iter().filter(|stream| self.is_working(Some(*stream))) {
             let removals = self.store(|ledger| {
                 ledger.end_reconciling(&ledger.streams[stream], confirmed, self.shared.now())
@@ -44,7 +44,7 @@ impl Pass {
     fn begin(&self, stream: usize, goal: Goal) -> Result<bool, Stop> {
         let interval = self.shared.settings.reconcile_interval.as_secs();
         let due = match (goal, self.store(|ledger| ledger.reconcile_stage(&ledger.streams[stream]))?) {
-            (Goal::Reconcile { .. }, _) => true,
+            (Goal::Reconcile(_), _) => true,
             (_, Stage::Listing | Stage::Confirming) => return Ok(true),
             // The source's clock may have been set back.
             (_, Stage::Idle { since }) => {

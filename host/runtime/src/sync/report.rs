@@ -55,9 +55,9 @@ impl StreamStatus {
         }
         if self.removals_refused > 0 {
             problems.push(format!(
-                "{name}: {} of {} rows vanished at once, so none was removed. If the account lost a role, restore it \
+                "{name}: {} rows vanished at once, which is most of them, so none was removed. If the account lost a role, restore it \
                  and run `firn reconcile`; if they are really gone, run `firn reconcile --confirm-removals`",
-                self.removals_refused, self.entities
+                self.removals_refused
             ));
         }
         problems

@@ -83,8 +83,7 @@ impl Account {
                 login.forget_token(refused);
             }
             if let Some(minting) = login.token_request(self.token_url.as_ref())? {
-                let response =
-                    self.exchange(wire, &minting, &login.minting_proof(), false).await?;
+                let response = self.exchange(wire, &minting, &login.minting_proof(), false).await?;
                 login.accept_token(&response).map_err(|failure| self.remember(failure))?;
             }
 

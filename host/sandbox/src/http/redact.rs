@@ -12,14 +12,15 @@ pub fn redact(response: &mut Response, secrets: &[String]) {
     for secret in secrets.iter().filter(|secret| is_distinctive(secret)) {
         let json = serde_json::Value::from(secret.as_str()).to_string();
         let escaped = &json[1..json.len() - 1];
-for form in [secret, escaped, &escaped.replace('/', r"\/")] {
+        for form in [secret, escaped, &escaped.replace('/', r"\/")] {
             if !forms.iter().any(|listed| listed == form) {
                 forms.push(form.into());
             }
         }
     }
     response.headers.retain(|(name, value)| {
-        !IDENTITY_WORDS.iter().any(|word| name.contains(word)) && !forms.iter().any(|form| value.contains(form))
+        !IDENTITY_WORDS.iter().any(|word| name.contains(word))
+            && !forms.iter().any(|form| value.contains(form))
     });
     for form in &forms {
         let finder = memmem::Finder::new(form);

@@ -129,7 +129,7 @@ async fn a_token_is_reused_and_renewed_before_it_expires() {
         sleep(Duration::from_secs(wait)).await;
         get(&connection).await.unwrap();
         assert_eq!(source.mints(), mints);
-assert_eq!(lock(&source.seen).last().unwrap().1.headers[0].1, "Bearer token-number-1");
+        assert_eq!(lock(&source.seen).last().unwrap().1.headers[0].1, "Bearer token-number-1");
     }
 }
 
