@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::MetadataExt;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -75,6 +76,7 @@ fn status_shows_counts_coverage_and_the_last_error() {
     site.ok("status").says("never synced");
     assert!(!site.path("firn.db").exists());
     site.ok("sync --since all");
+    assert_eq!(fs::metadata(site.path("firn.db")).unwrap().mode() & 0o077, 0);
     site.instance.configure(|settings| settings.access.insert("incident".into(), Access::Closed));
     site.run("sync").exits(1);
     site.ok("status").says("all history").says("last error: cannot read the incident table");

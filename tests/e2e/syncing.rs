@@ -155,7 +155,8 @@ fn a_backfill_fills_every_lane_whatever_the_stamps_and_asks_for_no_count() {
             "{} pages",
             pages.len()
         );
-        assert_eq!(pages.iter().map(|page| page.rows).sum::<usize>(), 6000);
+        let sample = if since == "all" { 0 } else { 250 };
+        assert_eq!(pages.iter().map(|page| page.rows).sum::<usize>(), 6000 + sample);
         assert!(pages.iter().all(|page| page.call.param("sysparm_no_count") == "true"));
     }
 }

@@ -25,7 +25,7 @@ fn main() -> ExitCode {
 #[expect(unsafe_code)]
 fn share_one_heap() {
     let settings =
-        [(libc::M_ARENA_MAX, 1), (libc::M_MMAP_THRESHOLD, 32 << 20), (libc::M_TRIM_THRESHOLD, 64 << 20)];
+        [(libc::M_ARENA_MAX, 1), (libc::M_MMAP_THRESHOLD, 32 << 20), (libc::M_TRIM_THRESHOLD, 128 << 20)];
     for (setting, value) in settings {
         // SAFETY: it takes two integers, and no other thread exists yet.
         unsafe { libc::mallopt(setting, value) };

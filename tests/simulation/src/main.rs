@@ -6,6 +6,8 @@
 
 mod edits;
 mod oracle;
+#[cfg(test)]
+mod quiet;
 mod run;
 mod scenario;
 mod troubles;

@@ -183,9 +183,13 @@ impl Reader<'_> {
         let config = self.client.config;
         let young = reading.time - config.hold_back + 1..=reading.time + CLOCK_TOLERANCE;
         // Where the order of ids is unknown, meeting the starting row again is the only sign of a loop.
-        let is_start = |mark: &Mark| !mark.inclusive && mark.place.id == id;
-        let repeats = asked.order == Order::Id && asked.mark.as_ref().is_some_and(is_start);
-        match (if repeats { Fit::Outside } else { ahead.fit(&id, stamp, self.zone) }, stamp) {
+        let start = asked.mark.as_ref().filter(|mark| !mark.inclusive && mark.place.id == id);
+        let fit = match (start, asked.order, stamp) {
+            (Some(_), Order::Id, _) => Fit::Outside,
+            (Some(start), Order::Time, Stamp::At(at)) if at == start.place.stamp => Fit::Near,
+            _ => ahead.fit(&id, stamp, self.zone),
+        };
+        match (fit, stamp) {
             (Fit::Outside, _) => {
                 return Err(query_acl(self.table, "the instance ignored the range or order asked for"));
             }

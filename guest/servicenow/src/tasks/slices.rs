@@ -12,7 +12,7 @@ use crate::paging::split;
 use crate::paging::walk::{Step, Walk};
 use crate::table_api::Trouble;
 
-const SAMPLE_ROWS: u32 = 500;
+const MOST_SAMPLE_ROWS: u32 = 500;
 /// A span that holds less of its table than this is cheaper to read through the time index.
 const NARROW_SHARE: f64 = 0.1;
 /// A part with fewer rows costs more in round trips than it saves.
@@ -76,7 +76,7 @@ impl Part {
 
 pub fn read(reader: &Reader, harvest: Harvest, span: Span, poll: &Poll) -> Result<Page, Error> {
     let (host, sizes, now) = (reader.client.host, reader.sizes(harvest), reader.client.now());
-    let mut part = Part::from_cursor(host.cursor())?.map_or_else(|| plan(reader, span), Ok)?;
+    let mut part = Part::from_cursor(host.cursor())?.map_or_else(|| plan(reader, harvest, span, poll), Ok)?;
     if reader.zone.slack() > 0 && part.walk.bounds.order == Order::Time {
         part.walk.bounds.allow_for(reader.zone);
         part = Part { walk: Walk::new(part.walk.bounds, part.walk.pace), density: None, ..part };
@@ -107,26 +107,38 @@ pub fn read(reader: &Reader, harvest: Harvest, span: Span, poll: &Poll) -> Resul
 }
 
 /// Chooses an order. The rows with the lowest ids are a fair sample of a table, and cost it no count.
-fn plan(reader: &Reader, span: Span) -> Result<Part, Error> {
-    let part = |order, density, seen: bool| Part {
-        walk: Walk::new(Bounds::new(order, span.since.map(|at| at - 1), span.until), Pace::default()),
-        density,
-        blind: (!seen).then_some(false),
+fn plan(reader: &Reader, harvest: Harvest, span: Span, poll: &Poll) -> Result<Part, Error> {
+    let bounds = |order| Bounds::new(order, span.since.map(|at| at - 1), span.until);
+    let order = if span.since.is_some() { Order::Time } else { Order::Id };
+    let mut part = Part {
+        walk: Walk::new(bounds(order), Pace::default()),
+        density: None,
+        blind: span.until.is_none().then_some(false),
     };
-    let Some(since) = span.since else { return Ok(part(Order::Id, None, span.until.is_some())) };
-    let window = Window { limit: SAMPLE_ROWS, offset: 0, counted: false };
-    let sample = match reader.read(&Bounds::new(Order::Id, None, None), Harvest::Places, window) {
-        Err(Trouble::Broken(_)) => Reading::default(),
+    // With no start, the first page is the sample. A gap is read without looking outside it.
+    let (Some(since), None) = (span.since, span.until) else { return Ok(part) };
+
+    let sizes = reader.sizes(harvest);
+    let window = Window { limit: sizes.first.min(MOST_SAMPLE_ROWS), offset: 0, counted: false };
+    let harvest = if poll.setback.is_some() { Harvest::Places } else { harvest };
+    let sample = match reader.read(&Bounds::new(Order::Id, None, None), harvest, window) {
+        Err(Trouble::Broken(_)) => return Ok(part),
         outcome => outcome?,
     };
-    let seen = sample.rows > 0 || span.until.is_some();
-    let within = since..=span.until.unwrap_or(i64::MAX);
-    let in_span = sample.page.keys.iter().filter(|key| within.contains(&key.version.changed_at)).count();
-    let share = in_span as f64 / f64::from(sample.rows.max(1));
-    if share < NARROW_SHARE && sample.beyond != Beyond::Nothing {
-        return Ok(part(Order::Time, None, seen));
+    let versions = (sample.page.events.iter().map(|event| event.version))
+        .chain(sample.page.keys.iter().map(|key| key.version));
+    let share =
+        versions.filter(|version| version.changed_at >= since).count() as f64 / f64::from(sample.rows.max(1));
+    part.blind = part.blind.filter(|_| sample.rows == 0);
+    if sample.beyond == Beyond::Nothing {
+        part.walk.bounds = bounds(Order::Id);
+    } else if let (Some(first), Some(last), NARROW_SHARE..) = (&sample.first, &sample.last, share) {
+        part.walk.bounds = bounds(Order::Id);
+        part.density =
+            split::density(Order::Id, first, last, sample.rows).map(|whole_table| whole_table * share);
     }
-    let ends = sample.first.zip(sample.last).filter(|_| sample.beyond != Beyond::Nothing);
-    let density = ends.and_then(|(first, last)| split::density(Order::Id, &first, &last, sample.rows));
-    Ok(part(Order::Id, density.map(|whole_table| whole_table * share), seen))
+    if sample.rows > 0 && poll.setback.is_none() {
+        part.walk.pace.passed(sizes, sample.rows, sample.bytes, sample.elapsed_ms);
+    }
+    Ok(part)
 }

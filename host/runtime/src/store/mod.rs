@@ -10,6 +10,8 @@ mod reconcile;
 mod slices;
 mod status;
 
+use std::fs::OpenOptions;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -80,6 +82,8 @@ pub struct Store {
 impl Store {
     /// Creates the file if need be, and brings its format up to date.
     pub fn open(path: &Path) -> Result<Self> {
+        // It will hold every ticket. If it cannot be made, SQLite says why.
+        let _ = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path);
         let connection = Connection::open(path)?;
         // SQLite resolves links, so every path to one store gives one folder.
         let locks =

@@ -73,6 +73,7 @@ CREATE INDEX expiring ON entities (stream, expires_at) WHERE expires_at IS NOT N
 -- Finds current events by hashes of the ids and names in them. Full-text search writes in sorted
 -- batches, so unlike a B-tree it costs the same at any size.
 CREATE VIRTUAL TABLE terms USING fts5 (words, content = '', detail = none, columnsize = 0, tokenize = ascii);
+INSERT INTO terms (terms, rank) VALUES ('automerge', 16), ('crisismerge', 64);
 
 -- Entities as other rows' events describe them. One stands in until its own row arrives.
 CREATE TABLE stand_ins (
