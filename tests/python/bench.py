@@ -63,9 +63,15 @@ def run_peer(
     used = measure(
         instance.folder, (sys.executable, PEER, client, instance.url, table, FIELDS[table], *options)
     )
+    return Run(
+        f"{client}, {page_size:,} a page", used, instance.readable_rows[table] - len(dumped_ids(instance))
+    )
+
+
+def dumped_ids(instance: StandIn) -> set[str]:
     with (instance.folder / "dump.jsonl").open() as dump:
-        ids = {str(json_lines(line)[0]["sys_id"]) for line in dump}
-    return Run(f"{client}, {page_size:,} a page", used, instance.readable_rows[table] - len(ids))
+        ids = (json_lines(line)[0]["sys_id"] for line in dump)
+        return {cell["value"] if isinstance(cell, dict) else cell for cell in ids}
 
 
 def cheapest(runs: Iterable[Run]) -> Run:
@@ -154,14 +160,25 @@ def cpu() -> None:
 
 
 def loss() -> None:
-    heading("20,000 incidents, of which an ACL hides a tenth", "Client", "Readable rows lost")
-    with stand_in("--incidents 20000 --hidden-share 0.1") as instance:
-        for run in (
-            run_firn(instance),
-            run_peer(instance, "snowloader", 1000),
-            run_peer(instance, "pysnc", 1000),
-        ):
-            row(run.client, f"{run.rows_lost:,}")
+    heading("Rows lost of 20,000 incidents", "The instance", "Firn", "snowloader", "pysnc")
+    for trouble, option in (
+        ("hides a tenth", "--hidden-share 0.1"),
+        ("deletes 1,000 meanwhile", "--churn 100"),
+    ):
+        lost = []
+        for client in ("firn", "snowloader", "pysnc"):
+            with stand_in(f"--incidents 20000 {option}") as instance:
+                if client == "firn":
+                    run_firn(instance)
+                    events = json_lines(firn(instance.folder, "events").stdout)
+                    delivered = {event["entity"]["id"].split(":")[-1] for event in events}
+                else:
+                    run_peer(instance, client, 1000)
+                    delivered = dumped_ids(instance)
+                # The instance is still by now, so a second reading shows what should have arrived.
+                run_peer(instance, "snowloader", 10_000)
+                lost.append(f"{len(dumped_ids(instance) - delivered):,}")
+        row(trouble, *lost)
 
 
 def scale() -> None:

@@ -3,8 +3,8 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -77,13 +77,8 @@ def measure(folder: Path, command: Sequence[str]) -> Usage:
     """Runs a command that must succeed, discarding its output."""
     # The requests library would prefer these to the stand-in's certificate.
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_CA_BUNDLE")}
-    with tempfile.TemporaryFile() as log:
-        started = time.perf_counter()
-        child = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=log)
-        _, status, used = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - started
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode != 0:
-            log.seek(0)
-            raise RuntimeError(f"{' '.join(command)} failed:\n{log.read().decode()}")
-    return Usage(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
+    launcher = [sys.executable, "-S", str(Path(__file__).with_name("launch.py")), *command]
+    ran = subprocess.run(launcher, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    if ran.returncode != 0:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{ran.stderr}")
+    return Usage(*map(float, ran.stdout.split()))

@@ -28,6 +28,9 @@ struct Arguments {
     /// The share of each table's rows that an ACL hides, from 0 to 1
     #[arg(long, default_value_t = 0.0, value_parser = parse_share)]
     hidden_share: f64,
+    /// Delete this many incidents before each of the first ten requests
+    #[arg(long, default_value_t = 0)]
+    churn: usize,
     /// Compress responses for clients that ask
     #[arg(long)]
     gzip: bool,
@@ -64,6 +67,16 @@ fn build_instance(arguments: &Arguments) -> Instance {
             .cost_model
             .then(|| CostModel { concurrency: arguments.concurrency, ..CostModel::default() });
     });
+    let (churn, mut requests) = (arguments.churn, 0..10);
+    if churn > 0 {
+        instance.set_hook(move |instance, _| {
+            requests.next()?;
+            for id in rng.choose_multiple(instance.ids("incident", Order::SysId), churn) {
+                instance.delete("incident", &id);
+            }
+            None
+        });
+    }
     instance
 }
 

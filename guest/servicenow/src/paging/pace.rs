@@ -59,15 +59,6 @@ impl Pace {
         self.limit = Some(next.clamp(1, sizes.most.into()) as u32);
     }
 
-    /// Evens out the pages that are left, so that none is larger than it needs to be.
-    pub fn spread(&mut self, sizes: Sizes, rows_left: f64) {
-        // A little over, since running short costs a whole round trip.
-        let (limit, rows) = (f64::from(self.limit(sizes)), rows_left * 1.05);
-        if !sizes.pinned && !self.is_narrowing() && rows > limit {
-            self.limit = Some((rows / (rows / limit).ceil()).ceil() as u32);
-        }
-    }
-
     pub fn found_the_bad_row(&mut self) {
         self.suspects = 0;
     }

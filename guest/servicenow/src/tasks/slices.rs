@@ -84,7 +84,6 @@ pub fn read(reader: &Reader, harvest: Harvest, span: Span, poll: &Poll) -> Resul
 
     let mut page = Page { slices: part.share(poll.idle_lanes, sizes, now), ..Page::default() };
     if page.slices.is_empty() {
-        part.walk.pace.spread(sizes, part.rows_left(now).unwrap_or(0.0));
         let Step { reading, end } = part.walk.step(reader, harvest, poll.setback)?;
         let saw_nothing = reading.rows == 0 && reading.page.set_aside.is_empty();
         part.blind = part.blind.filter(|_| saw_nothing).map(|hidden| hidden || reading.matched);
