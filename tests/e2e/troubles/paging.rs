@@ -172,6 +172,7 @@ fn a_table_that_was_all_hidden_is_backfilled_once_the_role_is_granted() {
     for since in ["all", "40d"] {
         let site = Site::incidents(600, "");
         site.instance.configure(|settings| settings.access.insert("incident".into(), Access::Hidden));
+        site.ok("sync");
         site.ok(&format!("sync --since {since}"))
             .says("is hidden; give the account the itil role")
             .says("no history");

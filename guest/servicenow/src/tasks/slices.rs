@@ -25,8 +25,26 @@ struct Part {
     walk: Walk,
     /// See [`split::density`].
     density: Option<f64>,
-    /// No row of the table has been seen yet, and whether that is because some were hidden.
-    blind: Option<bool>,
+    seen: Seen,
+}
+
+/// The most that a first backfill has found in its table. One that finds only hidden rows has not covered
+/// anything, since the account most likely lacks a role.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Seen {
+    Nothing,
+    HiddenRows,
+    Rows,
+}
+
+impl Seen {
+    fn in_reading(reading: &Reading) -> Self {
+        match (reading.rows as usize + reading.page.set_aside.len(), reading.matched) {
+            (1.., _) => Self::Rows,
+            (0, true) => Self::HiddenRows,
+            (0, false) => Self::Nothing,
+        }
+    }
 }
 
 impl State for Part {
@@ -40,7 +58,7 @@ impl Part {
 
     fn sibling(&self, bounds: Bounds, now: i64) -> Slice {
         let part =
-            Self { walk: Walk::new(bounds, self.walk.pace.clone()), density: self.density, blind: None };
+            Self { walk: Walk::new(bounds, self.walk.pace.clone()), density: self.density, seen: Seen::Rows };
         Slice { cursor: part.to_cursor(), rows: part.rows_left(now).and_then(split::plausible) }
     }
 
@@ -85,9 +103,8 @@ pub fn read(reader: &Reader, harvest: Harvest, span: Span, poll: &Poll) -> Resul
     let mut page = Page { slices: part.share(poll.idle_lanes, sizes, now), ..Page::default() };
     if page.slices.is_empty() {
         let Step { reading, end } = part.walk.step(reader, harvest, poll.setback)?;
-        let saw_nothing = reading.rows == 0 && reading.page.set_aside.is_empty();
-        part.blind = part.blind.filter(|_| saw_nothing).map(|hidden| hidden || reading.matched);
-        if end && part.blind == Some(true) && matches!(harvest, Harvest::Events(_)) {
+        part.seen = part.seen.max(Seen::in_reading(&reading));
+        if end && part.seen == Seen::HiddenRows && matches!(harvest, Harvest::Events(_)) {
             let Table { name, role, .. } = reader.table;
             let warning = format!(
                 "every row of the {name} table is hidden; give the account the {role} role, or leave the table out"
@@ -112,7 +129,7 @@ fn plan(reader: &Reader, harvest: Harvest, span: Span, poll: &Poll) -> Result<Pa
     let mut part = Part {
         walk: Walk::new(bounds(order), Pace::default()),
         density: None,
-        blind: span.until.is_none().then_some(false),
+        seen: if span.until.is_none() { Seen::Nothing } else { Seen::Rows },
     };
     // With no start, the first page is the sample. A gap is read without looking outside it.
     let (Some(since), None) = (span.since, span.until) else { return Ok(part) };
@@ -128,7 +145,9 @@ fn plan(reader: &Reader, harvest: Harvest, span: Span, poll: &Poll) -> Result<Pa
         .chain(sample.page.keys.iter().map(|key| key.version));
     let share =
         versions.filter(|version| version.changed_at >= since).count() as f64 / f64::from(sample.rows.max(1));
-    part.blind = part.blind.filter(|_| sample.rows == 0);
+    if sample.rows > 0 {
+        part.seen = Seen::Rows;
+    }
     if sample.beyond == Beyond::Nothing {
         part.walk.bounds = bounds(Order::Id);
     } else if let (Some(first), Some(last), NARROW_SHARE..) = (&sample.first, &sample.last, share) {

@@ -28,6 +28,11 @@ impl Ledger {
             // A fresh copy needs no reconciling until a day has passed.
             let sql = "UPDATE streams SET planned_since = ?, reconciled_at = iif(planned_since IS NULL, ?, reconciled_at) WHERE id = ?";
             db.run(sql, [since, now, stream.id])?;
+            let widen_unstarted = "UPDATE slices SET since = ?
+                                   WHERE stream = ? AND since = ? AND until IS NULL AND cursor IS NULL AND NOT lists_keys";
+            if db.run(widen_unstarted, params![span_from(since).since, stream.id, planned])? > 0 {
+                return Ok(());
+            }
             add(db, stream, false, Span { until: planned.map(|planned| planned - 1), ..span_from(since) }, None).map(drop)
         })
     }
