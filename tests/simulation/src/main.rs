@@ -91,6 +91,14 @@ mod tests {
     }
 
     #[test]
+    fn rare_seeds_end_in_exact_copies() {
+        // A shifted zone beside oddly ordered ids, and a delete log whose sorting is dropped.
+        for seed in [105, 5992] {
+            assert_eq!(super::simulate(seed..seed + 1, false).failures, [""; 0]);
+        }
+    }
+
+    #[test]
     fn a_seed_replays_exactly() {
         assert_eq!(super::simulate(7..10, false).totals, super::simulate(7..10, false).totals);
     }

@@ -97,11 +97,10 @@ impl Bounds {
         }
     }
 
-    /// The rows that are left, perhaps with a few that were read already, in `Id` order.
+    /// Starts again in `Id` order. A mark that was reached in an order now in doubt is worth nothing.
     pub fn order_by_id(&mut self) {
         if self.order == Order::Time {
-            let after = self.mark.as_ref().map(|mark| mark.place.stamp - 1).or(self.after);
-            *self = Self::new(Order::Id, after, self.until);
+            *self = Self::new(Order::Id, self.after, self.until);
         }
     }
 
