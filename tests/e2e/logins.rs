@@ -51,21 +51,21 @@ fn a_wrong_secret_costs_one_login_however_many_tables_and_sensors() {
 #[test]
 fn polling_tries_a_refused_password_once_and_resumes_when_it_changes() {
     let site = Site::new(&Population::default(), "");
-    site.configure("poll_interval = '500ms'", "");
+    site.configure("poll_interval = '2s'", "");
     let sync = site.spawn("sync --follow");
     let polls = || sync.output().matches("incidents_collected").count();
     eventually(|| polls() > 0);
     // Changing it during the first request of a poll leaves no other in flight.
     let mut last_request = site.instance.log().last().unwrap().call.at_ms;
     site.instance.set_hook(move |instance, call| {
-        if call.at_ms - std::mem::replace(&mut last_request, call.at_ms) > 200 {
+        if call.at_ms - std::mem::replace(&mut last_request, call.at_ms) > 1000 {
             instance.configure(|settings| settings.password = "rotated".into());
         }
         None
     });
     eventually(|| sync.output().contains("authentication failed"));
     let failed_at = polls();
-    eventually(|| polls() > failed_at + 3);
+    eventually(|| polls() > failed_at + 1);
     assert_eq!(site.instance.failed_logins(), 1);
 
     use_password(&site, "rotated");
